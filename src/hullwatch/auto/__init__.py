@@ -1,0 +1,1 @@
+"""The defaults, which need no tuning: AutoDetector and scan."""

@@ -1,0 +1,1 @@
+"""What every detector shares: the base class, calibration, reasons and model files."""
