@@ -1,0 +1,170 @@
+"""CSV and its relatives, as a table of text."""
+
+import csv
+import re
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+import polars as pl
+
+from hullwatch.errors import InputError
+from hullwatch.tables.layout import HEAD_ROWS, Layout, find_layout, is_comment, name_columns
+from hullwatch.tables.limits import MAX_LINE_BYTES, check_width
+from hullwatch.tables.streams import open_text
+
+SPACES = " "  # As a separator, it stands for any run of spaces and tabs.
+_HEAD_BYTES = 1 << 20
+_CELLS_PER_BATCH = 200_000
+
+
+def read_delimited(
+    stream: IO[bytes], header: bool | None, separator: str | None
+) -> tuple[pl.DataFrame, bool, str]:
+    """The cells of a UTF-8 stream, whether a header named them, and the separator."""
+    lines = _head(stream)
+    separator = separator or _sniff_separator(lines)
+    with open_text(stream) as text:
+        head = list(islice(_records(text, separator), len(lines)))
+    layout = find_layout([[cell.strip() for cell in row] for _, row in head], header)
+    skipped = head[layout.first_row - 1][0] if layout.first_row else 0
+
+    cells = None
+    if _suits_polars("".join(lines), separator):
+        width = max([layout.width, *(len(row) for _, row in head[layout.first_row :][:1])])
+        cells = _read_quickly(stream, separator, skipped, layout, width)
+    if cells is None:
+        cells = _read_carefully(stream, separator, layout)
+    return name_columns(cells, layout.header), layout.header is not None, separator
+
+
+def _head(stream: IO[bytes]) -> list[str]:
+    lines: list[str] = []
+    size = 0
+    with open_text(stream) as text:
+        while len(lines) < HEAD_ROWS and (size < _HEAD_BYTES or len(lines) < 10):
+            line = text.readline(MAX_LINE_BYTES)
+            if not line:
+                break
+            if len(line) == MAX_LINE_BYTES:
+                raise InputError(f"line {len(lines) + 1} is over {MAX_LINE_BYTES >> 20} MiB long")
+            lines.append(line)
+            size += len(line)
+    if len(re.findall("[\0-\x08\x0e-\x19]", "".join(lines)[:10_000])) > min(size, 10_000) / 50:
+        raise InputError("is binary, not a table in a known format")
+    return lines
+
+
+def _sniff_separator(lines: list[str]) -> str:
+    import duckdb
+
+    if declared := re.fullmatch(r"sep=(.)\s*", lines[0] if lines else ""):  # Excel's hint
+        return declared[1]
+    content = [line.rstrip("\r\n") for line in lines if line.strip() and not is_comment([line])]
+    sample = [line[:2000] for line in content[-30:]]
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
+        path = Path(folder, "sample.csv")
+        path.write_text("\n".join(sample) + "\n", encoding="utf-8")
+        query = f"""
+            SELECT Delimiter, len(Columns) FROM sniff_csv('{str(path).replace("'", "''")}',
+                ignore_errors = true, strict_mode = false, comment = '',
+                auto_type_candidates = ['VARCHAR'], buffer_size = 500000, max_line_size = 250000)
+        """
+        try:
+            [(separator, width)] = database.execute(query).fetchall()
+        except duckdb.Error:
+            raise InputError("the separator is unclear; give --separator") from None
+    return SPACES if width == 1 and _is_spaced(sample) else str(separator)
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """DuckDB does not know runs of spaces. Names and timestamps hold spaces too, but no numbers."""
+    rows = [line.split() for line in lines[len(lines) // 2 :]]
+    number = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
+    spaced = [len(row) > 1 and any(map(number.fullmatch, row)) for row in rows]
+    return sum(spaced) > len(rows) / 2 and any(len(line.split()) > 1 for line in lines[:1] + lines)
+
+
+def _suits_polars(head: str, separator: str) -> bool:
+    """Whether Polars will either read the file rightly or fail, and never misread it."""
+    return not (
+        separator == SPACES
+        or not separator.isascii()
+        or re.search(
+            f'\r(?!\n)|(?<![^\n{re.escape(separator)}]) +"' if " " in head else "\r(?!\n)", head
+        )
+        or head.startswith("x^")  # It takes these letters for a zlib archive.
+    )
+
+
+def _read_quickly(
+    stream: IO[bytes], separator: str, skipped_lines: int, layout: Layout, width: int
+) -> pl.DataFrame | None:
+    """Read with Polars, or give None for a file with irregular rows."""
+    check_width(width)
+    try:
+        cells = pl.read_csv(
+            stream,
+            has_header=False,
+            separator=separator,
+            skip_lines=skipped_lines,
+            schema=_schema(width),
+            missing_columns="insert",
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    only_trailing_separators = all(c.null_count() == len(c) for c in cells[:, layout.width :])
+    return cells[:, : layout.width] if only_trailing_separators else None
+
+
+def _read_carefully(stream: IO[bytes], separator: str, layout: Layout) -> pl.DataFrame:
+    """Read row by row, which allows for stray quotes and padding, and can name a bad line."""
+    schema = _schema(layout.width)
+    batches = [pl.DataFrame(schema=schema)]
+    with open_text(stream) as text:
+        records = islice(_records(text, separator), layout.first_row, None)
+        rows = (_fitted(row, line, layout.width, separator) for line, row in records)
+        while batch := list(islice(rows, _CELLS_PER_BATCH // layout.width)):
+            batches.append(pl.DataFrame(batch, schema, orient="row"))
+    return pl.concat(batches)
+
+
+def _fitted(row: list[str], line: int, width: int, separator: str) -> list[str | None]:
+    if len(row) != width and is_comment(row):
+        row = []
+    # Between spaces an empty cell leaves no trace, so a short row may have shifted.
+    is_short = separator == SPACES and 0 < len(row) < width
+    if is_short or any(cell.strip() for cell in row[width:]):
+        raise InputError(
+            f"line {line} has {len(row)} cells where the table has {width}; "
+            "mend the line, or give --separator"
+        )
+    return [cell or None for cell in row[:width]] + [None] * (width - len(row))
+
+
+def _records(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the number of its last line."""
+    if separator == SPACES:
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    else:
+        mark = re.escape(separator)
+        padding = re.compile(
+            f'(?:(?<=^)|(?<={mark})) +(?="[^"{mark}])|(?<=[^"{mark} ]") +(?={mark}|\r|$)'
+        )
+        lines = (padding.sub("", line) if '"' in line else line for line in lines)
+    reader = csv.reader(
+        lines, delimiter=separator, skipinitialspace=separator == SPACES, strict=True
+    )
+    line = 0
+    try:
+        for row in reader:
+            line = reader.line_num
+            yield line, row
+    except csv.Error:
+        raise InputError(f"line {line + 1} has a quote that is not closed properly") from None
+
+
+def _schema(width: int) -> dict[str, type[pl.String]]:
+    return {f"column_{position}": pl.String for position in range(width)}

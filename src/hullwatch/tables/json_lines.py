@@ -1,0 +1,63 @@
+"""JSON Lines, as a table of text and booleans."""
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO, Any
+
+import polars as pl
+
+from hullwatch.errors import InputError
+from hullwatch.tables.layout import unique_names
+from hullwatch.tables.limits import check_width
+from hullwatch.tables.streams import open_text
+
+_ROWS_PER_BATCH = 10_000
+# Numbers stay as spelled, so that they are typed by the same rules as those of a CSV file.
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
+
+
+def read_json_lines(stream: IO[bytes]) -> pl.DataFrame:
+    """One row an object. Nested keys become columns such as "pump.speed"; lists stay JSON."""
+    keys: dict[str, None] = {}
+    batches = []
+    with open_text(stream) as text:
+        records = _records(text)
+        while rows := list(islice(records, _ROWS_PER_BATCH)):
+            keys.update((key, None) for row in rows for key in row)
+            check_width(len(keys))
+            columns = {key: [row.get(key) for row in rows] for key in keys}
+            batches.append(pl.DataFrame(columns, dict.fromkeys(keys, pl.String)))
+    if not keys:
+        raise InputError("holds no table")
+    cells = pl.DataFrame([_with_booleans(c) for c in pl.concat(batches, how="diagonal")])
+    cells.columns = unique_names([key.strip() for key in keys])
+    return cells
+
+
+def _records(text: IO[str]) -> Iterator[dict[str, str | None]]:
+    for number, line in enumerate(text, start=1):
+        if not line.strip():
+            continue
+        try:
+            record = _DECODER.decode(line)
+            if not isinstance(record, dict):
+                raise InputError(f"line {number} is not a JSON object; write one object a line")
+            yield dict(_flattened(record))
+        except (json.JSONDecodeError, RecursionError):
+            raise InputError(f"line {number} is not valid JSON; write one object a line") from None
+
+
+def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str | None]]:
+    for key, value in record.items():
+        if value is None or isinstance(value, str):
+            yield prefix + key, value
+        elif isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, json.dumps(value, ensure_ascii=False)
+
+
+def _with_booleans(cells: pl.Series) -> pl.Series:
+    is_boolean = cells.null_count() < len(cells) and cells.is_in(["true", "false"]).all()
+    return cells == "true" if is_boolean else cells
