@@ -2,20 +2,18 @@
 
 import csv
 import re
-import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from pathlib import Path
 from typing import IO
 
 import polars as pl
 
 from hullwatch.errors import InputError
+from hullwatch.tables.dialect import SPACES, find_separator
 from hullwatch.tables.layout import HEAD_ROWS, Layout, find_layout, is_comment, name_columns
 from hullwatch.tables.limits import MAX_LINE_BYTES, check_width
 from hullwatch.tables.streams import open_text
 
-SPACES = " "  # As a separator, it stands for any run of spaces and tabs.
 _HEAD_BYTES = 1 << 20
 _CELLS_PER_BATCH = 200_000
 
@@ -25,7 +23,7 @@ def read_delimited(
 ) -> tuple[pl.DataFrame, bool, str]:
     """The cells of a UTF-8 stream, whether a header named them, and the separator."""
     lines = _head(stream)
-    separator = separator or _sniff_separator(lines)
+    separator = separator or find_separator(lines)
     with open_text(stream) as text:
         head = list(islice(_records(text, separator), len(lines)))
     layout = find_layout([[cell.strip() for cell in row] for _, row in head], header)
@@ -57,46 +55,13 @@ def _head(stream: IO[bytes]) -> list[str]:
     return lines
 
 
-def _sniff_separator(lines: list[str]) -> str:
-    import duckdb
-
-    if declared := re.fullmatch(r"sep=(.)\s*", lines[0] if lines else ""):  # Excel's hint
-        return declared[1]
-    content = [line.rstrip("\r\n") for line in lines if line.strip() and not is_comment([line])]
-    sample = [line[:2000] for line in content[-30:]]
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as database:
-        path = Path(folder, "sample.csv")
-        path.write_text("\n".join(sample) + "\n", encoding="utf-8")
-        query = f"""
-            SELECT Delimiter, len(Columns) FROM sniff_csv('{str(path).replace("'", "''")}',
-                ignore_errors = true, strict_mode = false, comment = '',
-                auto_type_candidates = ['VARCHAR'], buffer_size = 500000, max_line_size = 250000)
-        """
-        try:
-            [(separator, width)] = database.execute(query).fetchall()
-        except duckdb.Error:
-            raise InputError("the separator is unclear; give --separator") from None
-    return SPACES if width == 1 and _is_spaced(sample) else str(separator)
-
-
-def _is_spaced(lines: list[str]) -> bool:
-    """DuckDB does not know runs of spaces. Names and timestamps hold spaces too, but no numbers."""
-    rows = [line.split() for line in lines[len(lines) // 2 :]]
-    number = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
-    spaced = [len(row) > 1 and any(map(number.fullmatch, row)) for row in rows]
-    return sum(spaced) > len(rows) / 2 and any(len(line.split()) > 1 for line in lines[:1] + lines)
-
-
 def _suits_polars(head: str, separator: str) -> bool:
     """Whether Polars will either read the file rightly or fail, and never misread it."""
-    return not (
-        separator == SPACES
-        or not separator.isascii()
-        or re.search(
-            f'\r(?!\n)|(?<![^\n{re.escape(separator)}]) +"' if " " in head else "\r(?!\n)", head
-        )
-        or head.startswith("x^")  # It takes these letters for a zlib archive.
-    )
+    has_padded_quotes = f'{separator} "' in head or (' "' in head and f"{separator}  " in head)
+    has_bare_returns = head.count("\r") > head.count("\r\n")
+    looks_like_zlib = head.startswith("x^")
+    is_one_byte = separator.isascii() and separator != SPACES
+    return is_one_byte and not (has_padded_quotes or has_bare_returns or looks_like_zlib)
 
 
 def _read_quickly(
@@ -149,11 +114,7 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[s
     if separator == SPACES:
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     else:
-        mark = re.escape(separator)
-        padding = re.compile(
-            f'(?:(?<=^)|(?<={mark})) +(?="[^"{mark}])|(?<=[^"{mark} ]") +(?={mark}|\r|$)'
-        )
-        lines = (padding.sub("", line) if '"' in line else line for line in lines)
+        lines = _unpadded(lines, separator)
     reader = csv.reader(
         lines, delimiter=separator, skipinitialspace=separator == SPACES, strict=True
     )
@@ -164,6 +125,15 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[s
             yield line, row
     except csv.Error:
         raise InputError(f"line {line + 1} has a quote that is not closed properly") from None
+
+
+def _unpadded(lines: Iterable[str], separator: str) -> Iterator[str]:
+    """Remove spaces between a separator and a quote, which would hide the quote."""
+    mark = re.escape(separator)
+    before_opening = f'(?<![^{mark}]) +(?="[^"{mark}])'
+    after_closing = f'(?<=[^"{mark} ]") +(?={mark}|\r|$)'
+    padding = re.compile(f"{before_opening}|{after_closing}")
+    return (padding.sub("", line) if '"' in line else line for line in lines)
 
 
 def _schema(width: int) -> dict[str, type[pl.String]]:

@@ -1,6 +1,7 @@
-"""JSON Lines, as a table of text and booleans."""
+"""JSON Lines, or a JSON array of objects, as a table of text and booleans."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import IO, Any
@@ -10,7 +11,7 @@ import polars as pl
 from hullwatch.errors import InputError
 from hullwatch.tables.layout import unique_names
 from hullwatch.tables.limits import check_width
-from hullwatch.tables.streams import open_text
+from hullwatch.tables.streams import first_bytes, open_text
 
 _ROWS_PER_BATCH = 10_000
 # Numbers stay as spelled, so that they are typed by the same rules as those of a CSV file.
@@ -21,8 +22,9 @@ def read_json_lines(stream: IO[bytes]) -> pl.DataFrame:
     """One row an object. Nested keys become columns such as "pump.speed"; lists stay JSON."""
     keys: dict[str, None] = {}
     batches = []
+    is_array = re.match(rb"(\xef\xbb\xbf)?\s*\[\s*\{", first_bytes(stream, 1000))
     with open_text(stream) as text:
-        records = _records(text)
+        records = _array_items(text) if is_array else _records(text)
         while rows := list(islice(records, _ROWS_PER_BATCH)):
             keys.update((key, None) for row in rows for key in row)
             check_width(len(keys))
@@ -37,15 +39,27 @@ def read_json_lines(stream: IO[bytes]) -> pl.DataFrame:
 
 def _records(text: IO[str]) -> Iterator[dict[str, str | None]]:
     for number, line in enumerate(text, start=1):
-        if not line.strip():
-            continue
-        try:
-            record = _DECODER.decode(line)
-            if not isinstance(record, dict):
-                raise InputError(f"line {number} is not a JSON object; write one object a line")
-            yield dict(_flattened(record))
-        except (json.JSONDecodeError, RecursionError):
-            raise InputError(f"line {number} is not valid JSON; write one object a line") from None
+        if line.strip():
+            yield _row(_decode(line.rstrip(), number), f"line {number}")
+
+
+def _array_items(text: IO[str]) -> Iterator[dict[str, str | None]]:
+    for number, item in enumerate(_decode(text.read(), 1), start=1):
+        yield _row(item, f"item {number}")
+
+
+def _decode(text: str, first_line: int) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except (json.JSONDecodeError, RecursionError) as error:
+        line = first_line + getattr(error, "lineno", 1) - 1
+        raise InputError(f"line {line} is not valid JSON; write one object a line") from None
+
+
+def _row(record: object, place: str) -> dict[str, str | None]:
+    if not isinstance(record, dict):
+        raise InputError(f"{place} is not a JSON object")
+    return dict(_flattened(record))
 
 
 def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str | None]]:

@@ -36,36 +36,25 @@ def find_layout(rows: Sequence[Row], header: bool | None) -> Layout:
     length = Counter(len(row) for row in reversed(body)).most_common(1)[0][0]
     check_width(length)
     width = max(_extent(rows[i]) for i in content if len(rows[i]) <= length)
-    start = next(i for i in content if not _is_title(rows, i, width))
     columns = _Columns(body[-20:] if len(content) > 1 else [])
-
-    def titled(index: int, names: Row) -> Layout:
-        check_width(len(names))
-        has_units = index + 1 < len(rows) and columns.are_units(rows[index + 1])
-        return Layout(index + 1 + has_units, list(names), len(names))
+    start = _first_row(rows, [i for i in content if not _is_title(rows, i, width)], columns)
 
     if header is not False:
         if columns.are_named_by(rows[start], must_know=header is None):
-            return titled(start, rows[start])
-        # A header with few names looks like a title, and NumPy writes its header as a comment.
-        if start and (above := rows[start - 1]):
-            if is_comment(above):
-                above = [name for name in (above[0].lstrip("# "), *above[1:]) if name]
-                if len(above) == width > 1 and columns.are_named_by(above):
-                    return titled(start - 1, above)
-            elif 2 * len(above) >= width and columns.are_named_by(above):
-                return titled(start - 1, above)
+            return _headed(rows[start], rows, start + 1, columns)
+        if start and columns.are_named_by(names := _modest_header(rows[start - 1], width)):
+            return _headed(names, rows, start, columns)
         if header:
-            return titled(start, rows[start])
+            return _headed(rows[start], rows, start + 1, columns)
     # With no header to mark the start, only a lone phrase is safe to take for a title.
-    first = next(i for i in content if i == start or not _is_phrase(rows[i]))
+    first = next(i for i in content if i == start or not columns.are_titled_by(rows[i]))
     return Layout(first, None, length)
 
 
 def name_columns(cells: pl.DataFrame, header: Row | None) -> pl.DataFrame:
     """Drop blank rows and the empty columns of trailing separators, and name what is left."""
     names = [name or "" for name, _ in zip_longest(header or [], cells.columns)]
-    kept = [i for i, column in enumerate(cells) if names[i] or not _is_blank(column).all()]
+    kept = [i for i, column in enumerate(cells) if names[i] or not _is_empty(column)]
     if header is None and kept:
         kept = list(range(kept[-1] + 1))  # Without names, a column is known by its position.
     cells = cells[:, kept]
@@ -113,10 +102,12 @@ class _Columns:
         self.kinds = [count.most_common(1)[0][0] if count else "" for count in counts]
 
     def are_named_by(self, row: Row, must_know: bool = False) -> bool:
+        if not any(row):
+            return False
         if not self.body:
             return "number" not in _kinds([row])[0]
         if not {"number", "date"} & set(self.kinds):
-            return any(row)
+            return True
         words, values = self._split(row)
         if words and len(words) >= len(values):
             return True
@@ -129,10 +120,23 @@ class _Columns:
             )
         return False
 
-    def are_units(self, row: Row) -> bool:
+    def are_measured_in(self, row: Row) -> bool:
+        """Whether the row holds units, rather than a reading that failed with "ERR"."""
         words, values = self._split(row)
-        bracketed = all(re.fullmatch(r"\[.*\]|\(.*\)", word) for word in words)
-        return bool(words) and not values and (bracketed or len(set(words)) > 1)
+        if values or not words:
+            return False
+        if all(re.fullmatch(r"\[.*\]|\(.*\)", word) for word in words):
+            return True
+        labels = [cell for cell, kind in zip(row, self.kinds, strict=False) if kind == "word"]
+        is_unlabelled = all(label.lower() in MISSING for label in labels)
+        return is_unlabelled and (len(set(words)) > 1 or bool({"word", "date"} & set(self.kinds)))
+
+    def are_titled_by(self, row: Row) -> bool:
+        could_be_data = len(row) >= len(self.kinds) and self.kinds[:1] == ["word"]
+        return not could_be_data and not any(row[1:]) and _kinds([row[:1]]) == [["word"]]
+
+    def have_words_in(self, row: Row) -> bool:
+        return bool(self._split(row)[0])
 
     def _split(self, row: Row) -> tuple[list[str], list[str]]:
         """The cells above numbers and dates: those of another kind, and those of the same."""
@@ -182,8 +186,29 @@ def _is_title(rows: Sequence[Row], index: int, width: int) -> bool:
     return len(row) < width or 2 * filled <= width or (filled <= 2 and set_apart)
 
 
-def _is_phrase(row: Row) -> bool:
-    return not any(row[1:]) and _kinds([row[:1]]) == [["word"]]
+def _first_row(rows: Sequence[Row], candidates: list[int], columns: _Columns) -> int:
+    """A title as wide as the table gives itself away by a gap, or a length, before the header."""
+    for index, below in pairwise(candidates[:20]):
+        is_apart = below > index + 1 or _extent(rows[index]) > len(rows[below])
+        if not (columns.have_words_in(rows[index]) and columns.have_words_in(rows[below])):
+            break
+        if is_apart and columns.are_named_by(rows[below]):
+            return below
+    return candidates[0]
+
+
+def _modest_header(row: Row, width: int) -> Row:
+    """The names in a row that passed for a title or, as NumPy writes its header, a comment."""
+    if not is_comment(row):
+        return row if 2 * len(row) >= width else []
+    names = [name for name in (row[0].lstrip("# "), *row[1:]) if name]
+    return names if len(names) == width > 1 else []
+
+
+def _headed(names: Row, rows: Sequence[Row], below: int, columns: _Columns) -> Layout:
+    check_width(len(names))
+    has_units = below < len(rows) and columns.are_measured_in(rows[below])
+    return Layout(below + has_units, list(names), len(names))
 
 
 def _extent(row: Row) -> int:
@@ -191,7 +216,13 @@ def _extent(row: Row) -> int:
 
 
 def _is_blank(cells: pl.Series) -> pl.Series:
+    if cells.dtype != pl.String:
+        return cells.is_null()
     return cells.str.strip_chars().fill_null("") == ""
+
+
+def _is_empty(cells: pl.Series) -> bool:
+    return _is_blank(cells.head(20)).all() and _is_blank(cells).all()
 
 
 def _without_blank_rows(cells: pl.DataFrame) -> pl.DataFrame:
@@ -205,4 +236,4 @@ def _without_blank_rows(cells: pl.DataFrame) -> pl.DataFrame:
 
 
 def _is_remark(first_cells: pl.Series) -> pl.Series:
-    return first_cells.str.contains(COMMENT).fill_null(False)
+    return first_cells.cast(pl.String).str.contains(COMMENT).fill_null(False)

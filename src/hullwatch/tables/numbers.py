@@ -11,6 +11,7 @@ MISSING = sorted(
     | {"na", "n.a.", "none", "nil", "missing", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
 )
 
+_MISSING_PATTERN = f"(?i)^(?:{'|'.join(map(pl.escape_regex, MISSING))})$"
 _NUMERIC_SHARE = 0.75  # of the filled cells; with fewer numbers a column is text
 _SIGN = r"[-+\u2212\u2013]"
 _SYMBOL = r"(?:[$£€¥₹₩₽₺₪¢%]|(?:US|[RAC])\$|USD|EUR|GBP|CHF|JPY)"
@@ -21,6 +22,7 @@ _AMOUNT = rf"(?:{_SYMBOL} ?)?{_DIGITS}(?: ?{_SYMBOL})?"
 _NUMBER = (
     rf"^(?:(?:{_SYMBOL} ?)?(?:{_SIGN} ?{_AMOUNT}|\( ?{_AMOUNT} ?\))(?: ?{_SYMBOL})?|{_AMOUNT}-?)$"
 )
+_NUMBER_WITH_EITHER_MARK = _NUMBER.replace(r"\.", "[.,]").replace("[, '", "[., '")
 _NEGATIVE = r"^[^0-9]*[-(\u2212\u2013]|-$"
 
 
@@ -29,7 +31,7 @@ def type_columns(
 ) -> pl.DataFrame:
     """Turn the text columns that hold numbers into numbers, and missing cells into nulls.
 
-    `separator` is None for a workbook or JSON, where a plain 1.234 can only mean one thing.
+    `separator` is None for formats such as JSON, where a plain 1.234 can only mean one thing.
 
     >>> type_columns(pl.DataFrame({"price": ["1.234,5 €", "(2,5)", "n/a"]}))["price"].to_list()
     [1234.5, -2.5, None]
@@ -38,7 +40,7 @@ def type_columns(
     # The fast path: one parallel cast settles every clean column.
     floats = text.select(pl.all().cast(pl.Float64, strict=False))
     plain = {f.name: f for f in floats if f.null_count() == text[f.name].null_count()}
-    untidy = {c.name: c.str.strip_chars() for c in text if c.name not in plain}
+    untidy = {c.name: _stripped(c) for c in text if c.name not in plain}
     numeric = {name: _without_missing(c) for name, c in untidy.items() if _holds_numbers(c)}
 
     if separator and (numeric or decimal == "," or separator == ";"):
@@ -58,20 +60,24 @@ def type_columns(
 
 def is_number(cells: pl.Series) -> pl.Series:
     """Which stripped cells are numbers, with either decimal mark."""
-    either = _NUMBER.replace(r"\.", "[.,]").replace("[, '", "[., '")
-    spelled = cells.str.normalize("NFKC").str.contains(either)
+    spelled = cells.str.normalize("NFKC").str.contains(_NUMBER_WITH_EITHER_MARK)
     return spelled | cells.cast(pl.Float64, strict=False).is_not_null()
 
 
+def _stripped(cells: pl.Series) -> pl.Series:
+    if cells.str.contains(r"[\x00\xa0]").any():  # padding of fixed-width exports and web pages
+        cells = cells.str.replace_many({"\0": "", "\xa0": " "})
+    return cells.str.strip_chars()
+
+
 def _without_missing(cells: pl.Series) -> pl.Series:
-    return cells.set(cells.str.to_lowercase().is_in(MISSING), None)
+    return cells.set(cells.str.contains(_MISSING_PATTERN), None)
 
 
 def _holds_numbers(cells: pl.Series) -> bool:
-    others = cells.filter(cells.cast(pl.Float64, strict=False).is_null())
-    plain_count = len(cells) - len(others)
-    others = _without_missing(others).drop_nulls()
-    return plain_count + is_number(others).sum() >= _NUMERIC_SHARE * (plain_count + len(others))
+    filled = _without_missing(cells).drop_nulls()
+    others = filled.filter(filled.cast(pl.Float64, strict=False).is_null())
+    return len(others) - is_number(others).sum() <= (1 - _NUMERIC_SHARE) * len(filled)
 
 
 def _tidy_words(cells: pl.Series) -> pl.Series:
@@ -130,7 +136,7 @@ def _parse(cells: pl.Series, mark: str) -> pl.Series:
 
 
 def _unadorned(cells: pl.Series) -> pl.Series:
-    """ "($1,234.5)" becomes "-1234.5", and what is no number becomes null."""
+    """Turn "($1,234.5)" into "-1234.5", and what is no number into null."""
     cell = pl.first().str.normalize("NFKC")
     digits = cell.str.extract(f"({_DIGITS})[^0-9]*$").str.replace_all(r"[, '\u2019]", "")
     signed = pl.when(cell.str.contains(_NEGATIVE)).then("-" + digits).otherwise(digits)

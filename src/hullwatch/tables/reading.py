@@ -18,7 +18,7 @@ _SUFFIXES = {
     ".parquet": "parquet",
     ".xlsx": "xlsx",
     ".xlsm": "xlsx",
-    ".xls": "xlsx",
+    ".xls": "xlsx",  # so that the message says what is expected
     ".npy": "npy",
     ".las": "las",
     ".jsonl": "jsonl",
@@ -66,7 +66,9 @@ def read_table(
                 frame = type_columns(original, decimal, separator)
             else:
                 cells, named = _read_cells(kind, stream, header, encoding, sheet)
-                frame = type_columns(pl.DataFrame([typed_formats.widen(c) for c in cells]), decimal)
+                widened = pl.DataFrame([typed_formats.widen(column) for column in cells])
+                # Text in a sheet is typed by hand, and is as doubtful as in a tab-separated file.
+                frame = type_columns(widened, decimal, "\t" if kind == "xlsx" else None)
                 original = cells if kind == "parquet" else frame  # It keeps its own types.
         if frame.is_empty():
             raise InputError("has no rows of data")
@@ -81,6 +83,7 @@ def _read_cells(
     kind: str, stream: IO[bytes], header: bool | None, encoding: str | None, sheet: str | None
 ) -> tuple[pl.DataFrame, bool]:
     from hullwatch.tables.json_lines import read_json_lines
+    from hullwatch.tables.well_logs import read_las
     from hullwatch.tables.workbooks import read_sheet
 
     if kind == "xlsx":
@@ -90,7 +93,7 @@ def _read_cells(
     if kind == "npy":
         return typed_formats.read_npy(stream)
     with as_utf8(stream, encoding) as utf8:
-        return (typed_formats.read_las(utf8) if kind == "las" else read_json_lines(utf8)), True
+        return (read_las(utf8) if kind == "las" else read_json_lines(utf8)), True
 
 
 def _format_of(source: str, stream: IO[bytes]) -> str:

@@ -1,13 +1,11 @@
-"""Formats that carry their own types: Parquet, NumPy arrays and LAS well logs."""
+"""Formats that carry their own types: Parquet and NumPy arrays."""
 
 from typing import IO
 
 import polars as pl
 
 from hullwatch.errors import InputError
-from hullwatch.tables.layout import unique_names
 from hullwatch.tables.limits import check_width
-from hullwatch.tables.streams import open_text
 
 
 def read_parquet(stream: IO[bytes]) -> pl.DataFrame:
@@ -41,32 +39,6 @@ def read_npy(stream: IO[bytes]) -> tuple[pl.DataFrame, bool]:
         native = np.float64 if column.dtype.kind == "f" else column.dtype.newbyteorder("=")
         columns[name] = column.astype(native)
     return pl.DataFrame(columns), bool(array.dtype.names)
-
-
-def read_las(stream: IO[bytes]) -> pl.DataFrame:
-    """The curves of a UTF-8 well log, as text if a curve holds any."""
-    import io
-
-    import lasio
-
-    with open_text(stream) as text:
-        content = io.StringIO(text.read(), newline=None)
-    try:
-        log = lasio.read(content, mnemonic_case="preserve")
-    except Exception as error:  # lasio lets through whatever a damaged file provokes.
-        cause = str(error).strip().splitlines() or [type(error).__name__]
-        raise InputError(f"is not a readable LAS file: {cause[-1]}") from None
-    check_width(len(log.curves))
-    names = unique_names([curve.original_mnemonic for curve in log.curves])
-    curves = pl.DataFrame({n: curve.data for n, curve in zip(names, log.curves, strict=True)})
-    # lasio leaves the null value in a curve that holds a word.
-    null = log.well["NULL"].value if "NULL" in log.well else None
-    if isinstance(null, str | None):
-        return curves
-    words = pl.selectors.string()
-    return curves.with_columns(
-        pl.when(words.cast(float, strict=False).ne_missing(null)).then(words)
-    )
 
 
 def widen(column: pl.Series) -> pl.Series:

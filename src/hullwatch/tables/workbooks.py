@@ -1,8 +1,9 @@
-"""A sheet of an Excel workbook, as a table of text."""
+"""A sheet of an Excel workbook, as columns of text or numbers."""
 
 import re
 import zipfile
 import zlib
+from functools import cache, partial
 from typing import IO, TYPE_CHECKING
 
 import polars as pl
@@ -27,13 +28,10 @@ def read_sheet(
         book = fastexcel.read_excel(stream.read())
         if sheet is not None and sheet not in book.sheet_names:
             raise InputError(f"has no sheet {sheet!r}; it has {_listed(book.sheet_names)}")
-        cells = _cells(book, sheet or _sheet_with_the_table(book))
+        cells, names = _read_table(book, sheet or _sheet_with_the_table(book), header)
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         raise InputError("is damaged, has a password, or is not an xlsx workbook") from None
-    head = [[(cell or "").strip() for cell in row] for row in cells.head(HEAD_ROWS).rows()]
-    layout = find_layout(head, header)
-    cells = name_columns(cells[layout.first_row :], layout.header)
-    return pl.DataFrame([_without_midnight(c) for c in cells]), layout.header is not None
+    return name_columns(cells, names), names is not None
 
 
 def _check_size(stream: IO[bytes]) -> None:
@@ -74,24 +72,33 @@ def _sheet_with_the_table(book: "ExcelReader") -> str:
     return largest.name
 
 
-def _cells(book: "ExcelReader", sheet: str) -> pl.DataFrame:
-    # Text keeps the words among the numbers, but rounds the numbers: so read both.
-    text = book.load_sheet(sheet, header_row=None, dtypes="string").to_polars()
-    exact = book.load_sheet(sheet, header_row=None, dtypes="float").to_polars()
-    return text.select(
-        pl.when(pl.col(column.name).cast(pl.Float64, strict=False) != column)
-        .then(column.cast(pl.String))
-        .otherwise(pl.col(column.name))
-        .alias(column.name)
-        for column in exact
-    )
+def _read_table(
+    book: "ExcelReader", sheet: str, header: bool | None
+) -> tuple[pl.DataFrame, list[str] | None]:
+    load = partial(book.load_sheet, sheet, header_row=None, schema_sample_rows=None)
+    text = load(skip_rows=0, dtypes="string").to_polars()
+    head = [[(cell or "").strip() for cell in row] for row in text.head(HEAD_ROWS).rows()]
+    layout = find_layout(head, header)
+    text = text[layout.first_row :]
+    if text.is_empty():
+        return text, layout.header
 
+    # Text keeps the words among the numbers, but rounds the numbers: so read those again.
+    stored = load(skip_rows=layout.first_row).to_polars()
+    floats = cache(lambda: load(skip_rows=layout.first_row, dtypes="float").to_polars())
 
-def _without_midnight(cells: pl.Series) -> pl.Series:
-    """A workbook stores a date as its midnight."""
-    if cells.str.ends_with(" 00:00:00").all():
-        return cells.str.strip_suffix(" 00:00:00")
-    return cells
+    def faithful(cells: pl.Series) -> pl.Series:
+        rounded = cells.cast(pl.Float64, strict=False)
+        if (numbers := stored[cells.name]).dtype.is_numeric():
+            is_whole = (numbers == cells.cast(pl.Int64, strict=False)).sum() == cells.count()
+            return cells if is_whole or numbers.count() != rounded.count() else numbers
+        if rounded.count():
+            exact = floats()[cells.name]
+            return exact.cast(pl.String).zip_with((exact != rounded).fill_null(False), cells)
+        is_date = cells.str.ends_with(" 00:00:00").all()  # A date is stored as its midnight.
+        return cells.str.strip_suffix(" 00:00:00") if is_date else cells
+
+    return pl.DataFrame([faithful(cells) for cells in text]), layout.header
 
 
 def _listed(names: list[str]) -> str:

@@ -4,8 +4,9 @@ import gzip
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -105,12 +106,12 @@ def _write_delimited(frame: pl.DataFrame, path: Path, suffix: str) -> None:
     names = _defused(pl.Series(frame.columns, dtype=pl.String))
     header = pl.DataFrame([names.to_list()], orient="row")
     body = pl.DataFrame([_defused(c) if c.dtype == pl.String else c for c in frame])
-    with path.open("wb") as file:
-        # An empty name keeps the temporary one out of the archive.
-        sink = gzip.GzipFile("", "wb", 3, file, mtime=0) if suffix.endswith(".gz") else file
-        with sink:
-            for part in (header, body):
-                part.write_csv(sink, include_header=False, separator=separator)
+    with ExitStack() as stack:
+        file: Any = stack.enter_context(path.open("wb"))
+        if suffix.endswith(".gz"):  # The empty name keeps the temporary one out of the archive.
+            file = stack.enter_context(gzip.GzipFile("", "wb", 3, file, mtime=0))
+        for part in (header, body):
+            part.write_csv(file, include_header=False, separator=separator)
 
 
 def _defused(cells: pl.Series) -> pl.Series:
