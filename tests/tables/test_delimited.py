@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from hullwatch.errors import InputError
-from hullwatch.tables import limits
+from hullwatch.tables import delimited, limits
 from hullwatch.tables.reading import read_table
 
 CLEAN = "site,load,count\nZürich,1.5,10\nBern,-2.25,20\nSion,3.0,30\n"
@@ -132,7 +132,7 @@ def test_options_overrule_the_guess(read):
     assert read("a,b\nc,d\n", header=False).frame.rows() == [("a", "b"), ("c", "d")]
     assert cells(read("v\n1,5\n2,5\n", separator=";")) == {"v": [1.5, 2.5]}
     assert cells(read("a:b\n1:2\n", separator=":")) == {"a": [1], "b": [2]}
-    assert cells(read("город\nТверь\n".encode("cp1251"), encoding="cp1251")) == {"город": ["Тверь"]}
+    assert cells(read("язык\n7\n".encode("cp1251"), encoding="cp1251")) == {"язык": [7]}
 
 
 @pytest.mark.parametrize(
@@ -226,3 +226,11 @@ def test_a_failed_first_reading_is_not_a_row_of_units(read):
     frame = read("who,a,b\nann,ERR,FAIL\n" + "bob,1,2\n" * 5).frame
     assert frame.row(0) == ("ann", "ERR", "FAIL")
     assert read("a,b\nERR,ERR\n" + "1,2\n" * 5).frame.height == 6
+
+
+@pytest.mark.parametrize("block_bytes", [1, 7, 16, 50])
+def test_rows_are_whole_wherever_a_block_ends(read, monkeypatch, block_bytes):
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", block_bytes)
+    monkeypatch.delattr(delimited, "_read_carefully")
+    table = read("\ufeff" + '1,"a\nb\n""c"""\n2,x\n' * 5)
+    assert table.frame.rows() == [(1, 'a\nb\n"c"'), (2, "x")] * 5

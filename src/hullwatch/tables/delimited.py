@@ -2,6 +2,7 @@
 
 import csv
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO
@@ -12,9 +13,10 @@ from hullwatch.errors import InputError
 from hullwatch.tables.dialect import SPACES, find_separator
 from hullwatch.tables.layout import HEAD_ROWS, Layout, find_layout, is_comment, name_columns
 from hullwatch.tables.limits import MAX_LINE_BYTES, check_width
-from hullwatch.tables.streams import open_text
+from hullwatch.tables.streams import first_bytes, open_text
 
 _HEAD_BYTES = 1 << 20
+_BLOCK_BYTES = 8 << 20
 _CELLS_PER_BATCH = 200_000
 
 
@@ -59,9 +61,8 @@ def _suits_polars(head: str, separator: str) -> bool:
     """Whether Polars will either read the file rightly or fail, and never misread it."""
     has_padded_quotes = f'{separator} "' in head or (' "' in head and f"{separator}  " in head)
     has_bare_returns = head.count("\r") > head.count("\r\n")
-    looks_like_zlib = head.startswith("x^")
     is_one_byte = separator.isascii() and separator != SPACES
-    return is_one_byte and not (has_padded_quotes or has_bare_returns or looks_like_zlib)
+    return is_one_byte and not (has_padded_quotes or has_bare_returns)
 
 
 def _read_quickly(
@@ -69,19 +70,39 @@ def _read_quickly(
 ) -> pl.DataFrame | None:
     """Read with Polars, or give None for a file with irregular rows."""
     check_width(width)
+    stream.seek(len(BOM_UTF8) if first_bytes(stream, len(BOM_UTF8)) == BOM_UTF8 else 0)
+    for _ in range(skipped_lines):
+        stream.readline()
     try:
-        cells = pl.read_csv(
-            stream,
-            has_header=False,
-            separator=separator,
-            skip_lines=skipped_lines,
-            schema=_schema(width),
-            missing_columns="insert",
+        cells = pl.concat(
+            pl.read_csv(
+                block,
+                has_header=False,
+                separator=separator,
+                skip_lines=1,
+                schema=_schema(width),
+                missing_columns="insert",
+            )
+            for block in _blocks(stream)
         )
     except pl.exceptions.PolarsError:
         return None
     only_trailing_separators = all(c.null_count() == len(c) for c in cells[:, layout.width :])
     return cells[:, : layout.width] if only_trailing_separators else None
+
+
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    """Whole rows, a block at a time, so that the file is never in memory beside its cells."""
+    while True:
+        # Polars would take a block that starts with "x^" for zlib, so each gets a line to skip.
+        parts = [b"\n", stream.read(_BLOCK_BYTES), stream.readline()]
+        quotes = sum(part.count(b'"') for part in parts if b'"' in part)
+        while quotes % 2 and len(parts) < 10_000 and (line := stream.readline()):
+            parts.append(line)
+            quotes += line.count(b'"')
+        yield b"".join(parts)
+        if not parts[-1]:
+            return
 
 
 def _read_carefully(stream: IO[bytes], separator: str, layout: Layout) -> pl.DataFrame:

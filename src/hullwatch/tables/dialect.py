@@ -54,7 +54,7 @@ def _without_inner_commas(line: str) -> str:
     """DuckDB favours commas and many columns, so it would split "1,5;2,5" and "Lee, Ann|7"."""
     if " " in line.strip() and all(map(_NUMBER.fullmatch, line.split())):
         return line.replace(",", ".")
-    pieces = re.split(r"([;|\t])", line)
+    pieces = re.split(r"([;|\t]|  +)", line)
     if len(pieces) == 1:
         return line
     return "".join(_INNER_COMMA.sub(r"\1.\2", piece) for piece in pieces)

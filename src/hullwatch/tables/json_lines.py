@@ -19,7 +19,7 @@ _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 
 
 def read_json_lines(stream: IO[bytes]) -> pl.DataFrame:
-    """One row an object. Nested keys become columns such as "pump.speed"; lists stay JSON."""
+    """One row an object. Nested keys become columns such as "pump.speed"; a list is text."""
     keys: dict[str, None] = {}
     batches = []
     is_array = re.match(rb"(\xef\xbb\xbf)?\s*\[\s*\{", first_bytes(stream, 1000))
@@ -68,8 +68,10 @@ def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield prefix + key, value
         elif isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{key}.")
+        elif isinstance(value, list):
+            yield prefix + key, f"[{', '.join(map(str, value))}]"
         else:
-            yield prefix + key, json.dumps(value, ensure_ascii=False)
+            yield prefix + key, json.dumps(value)
 
 
 def _with_booleans(cells: pl.Series) -> pl.Series:

@@ -70,9 +70,11 @@ def name_columns(cells: pl.DataFrame, header: Row | None) -> pl.DataFrame:
 def unique_names(names: Row) -> list[str]:
     """Name blank columns by position, and number the repeats.
 
-    >>> unique_names(["", "a", "a", "a_2"])
-    ['x0', 'a', 'a_3', 'a_2']
+    >>> unique_names(["", "a", "a", "a_2", "*"])
+    ['x0', 'a', 'a_3', 'a_2', '*_']
     """
+    # Polars would take "*" and "^...$" for patterns that select other columns.
+    names = [re.sub(r"(?s)\A(\*|\^.*\$)\Z", r"\1_", name) for name in names]
     given = set(names)
     unique: dict[str, None] = {}
     counts: Counter[str] = Counter()

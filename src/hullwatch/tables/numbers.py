@@ -40,8 +40,8 @@ def type_columns(
     # The fast path: one parallel cast settles every clean column.
     floats = text.select(pl.all().cast(pl.Float64, strict=False))
     plain = {f.name: f for f in floats if f.null_count() == text[f.name].null_count()}
-    untidy = {c.name: _stripped(c) for c in text if c.name not in plain}
-    numeric = {name: _without_missing(c) for name, c in untidy.items() if _holds_numbers(c)}
+    untidy = {c.name: _numeric_cells(c) for c in text if c.name not in plain}
+    numeric = {name: cells for name, cells in untidy.items() if cells is not None}
 
     if separator and (numeric or decimal == "," or separator == ";"):
         numeric |= {name: text[name] for name in plain}
@@ -53,7 +53,7 @@ def type_columns(
             return _narrowest(column, plain[name])
         if name in numeric:
             return _parse(numeric[name], marks[name])
-        return _tidy_words(untidy[name]) if name in untidy else column
+        return _tidy_words(_stripped(column)) if name in untidy else column
 
     return pl.DataFrame([typed(column) for column in table])
 
@@ -62,6 +62,12 @@ def is_number(cells: pl.Series) -> pl.Series:
     """Which stripped cells are numbers, with either decimal mark."""
     spelled = cells.str.normalize("NFKC").str.contains(_NUMBER_WITH_EITHER_MARK)
     return spelled | cells.cast(pl.Float64, strict=False).is_not_null()
+
+
+def unusual_rows(cells: pl.Series) -> pl.Series:
+    """Where the cells are not simply 1.5 or 1,5. Only these need the slower patterns."""
+    floats = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return floats.fill_nan(None).is_null().arg_true()
 
 
 def _stripped(cells: pl.Series) -> pl.Series:
@@ -74,10 +80,14 @@ def _without_missing(cells: pl.Series) -> pl.Series:
     return cells.set(cells.str.contains(_MISSING_PATTERN), None)
 
 
-def _holds_numbers(cells: pl.Series) -> bool:
-    filled = _without_missing(cells).drop_nulls()
-    others = filled.filter(filled.cast(pl.Float64, strict=False).is_null())
-    return len(others) - is_number(others).sum() <= (1 - _NUMERIC_SHARE) * len(filled)
+def _numeric_cells(cells: pl.Series) -> pl.Series | None:
+    """The cells, stripped and with nulls for the missing, or None if too few are numbers."""
+    rows = unusual_rows(cells)
+    others = _without_missing(_stripped(cells.gather(rows)))
+    strays = others.count() - is_number(others).sum()
+    if strays > (1 - _NUMERIC_SHARE) * (len(cells) - others.null_count()):
+        return None
+    return cells.clone().scatter(rows, others)
 
 
 def _tidy_words(cells: pl.Series) -> pl.Series:
@@ -121,7 +131,11 @@ def _usual_mark(cells: pl.Series, separator: str | None) -> str:
 
 
 def _with_point(cells: pl.Series, mark: str) -> pl.Series:
-    return cells if mark == "." else cells.str.replace_many({",": ".", ".": ","})
+    if mark == ".":
+        return cells
+    if cells.str.contains(".", literal=True).any():
+        return cells.str.replace_many({",": ".", ".": ","})
+    return cells.str.replace_all(",", ".", literal=True)
 
 
 def _parse(cells: pl.Series, mark: str) -> pl.Series:

@@ -1,10 +1,12 @@
 """Formats that carry their own types: Parquet and NumPy arrays."""
 
+from tokenize import TokenError
 from typing import IO
 
 import polars as pl
 
 from hullwatch.errors import InputError
+from hullwatch.tables.layout import unique_names
 from hullwatch.tables.limits import check_width
 
 
@@ -12,9 +14,11 @@ def read_parquet(stream: IO[bytes]) -> pl.DataFrame:
     try:
         check_width(len(pl.read_parquet_schema(stream)))
         stream.seek(0)
-        return pl.read_parquet(stream)
+        table = pl.read_parquet(stream)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise InputError("is damaged or is not a Parquet file") from None
+    table.columns = unique_names(table.columns)
+    return table
 
 
 def read_npy(stream: IO[bytes]) -> tuple[pl.DataFrame, bool]:
@@ -23,7 +27,7 @@ def read_npy(stream: IO[bytes]) -> tuple[pl.DataFrame, bool]:
 
     try:
         array = np.lib.format.read_array(stream, allow_pickle=False)
-    except (ValueError, EOFError, MemoryError):
+    except (ValueError, EOFError, MemoryError, SyntaxError, TokenError):
         raise InputError("is damaged, holds Python objects, or is not a NumPy array") from None
     if array.dtype.names and array.ndim == 1:
         columns = {name: array[name] for name in array.dtype.names}

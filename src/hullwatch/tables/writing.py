@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from hullwatch.errors import InputError
-from hullwatch.tables.numbers import is_number, type_columns
+from hullwatch.tables.numbers import is_number, type_columns, unusual_rows
 
 StrPath = str | os.PathLike[str]
 
@@ -105,7 +105,10 @@ def _write_delimited(frame: pl.DataFrame, path: Path, suffix: str) -> None:
     separator = "\t" if suffix.startswith(".tsv") else ","
     names = _defused(pl.Series(frame.columns, dtype=pl.String))
     header = pl.DataFrame([names.to_list()], orient="row")
-    body = pl.DataFrame([_defused(c) if c.dtype == pl.String else c for c in frame])
+    text = pl.selectors.string()
+    # One parallel cast clears the columns of plain numbers, which is most of them.
+    has_words = frame.select(text.cast(pl.Float64, strict=False).null_count() > text.null_count())
+    body = frame.with_columns(_defused(frame[flag.name]) for flag in has_words if flag.item())
     with ExitStack() as stack:
         file: Any = stack.enter_context(path.open("wb"))
         if suffix.endswith(".gz"):  # The empty name keeps the temporary one out of the archive.
@@ -116,7 +119,7 @@ def _write_delimited(frame: pl.DataFrame, path: Path, suffix: str) -> None:
 
 def _defused(cells: pl.Series) -> pl.Series:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    rows = cells.cast(pl.Float64, strict=False).is_null().arg_true()
+    rows = unusual_rows(cells)
     rows = rows.filter(cells.gather(rows).str.contains(_FORMULA))
     if len(rows):
         rows = rows.filter(~is_number(cells.gather(rows).str.strip_chars_end()))
