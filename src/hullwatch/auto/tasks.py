@@ -1,0 +1,83 @@
+"""The two ways to look through a table: against itself, or against a fitted model."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from hullwatch.auto.findings import Findings
+from hullwatch.core import registry, settings
+from hullwatch.core.bulk_tail import bulk_p_values
+from hullwatch.core.calibration import benjamini_hochberg
+from hullwatch.core.detector import Detector
+from hullwatch.errors import InputError
+from hullwatch.tables.frames import as_rows
+
+_FDR = 0.05
+
+
+def scan(
+    table: Any,
+    detector: str | Detector = "auto",
+    *,
+    fdr: float | None = None,
+    false_alarm_rate: float | None = None,
+    **parameters: Any,
+) -> Findings:
+    """Rank the rows of a table or file that may hold anomalies, and flag those that stand out.
+
+    Rows are flagged at a false discovery rate, 0.05 unless given, or at a false-alarm rate.
+    `parameters` go to the detector: `ignore=["label"]`, `direction={"temp": "high"}` and so on.
+
+    >>> rows = np.random.default_rng(0).normal(size=(1000, 3))
+    >>> scan(rows)
+    Nothing found in 1,000 rows, at a false discovery rate of 5%.
+    >>> rows[7, 1] = 12
+    >>> scan(rows).top()["row"].to_list()
+    [7]
+    """
+    settings.one_rate(false_alarm_rate, fdr)
+    model = make_detector(detector, **{"contaminated": True, **parameters})
+    rows = as_rows(table[:, None] if isinstance(table, np.ndarray) and table.ndim == 1 else table)
+    scores = model.fit_scores(rows)
+    p_values = bulk_p_values(scores)
+    if false_alarm_rate is None:
+        fdr = fdr or _FDR
+        anomalies = benjamini_hochberg(p_values, fdr)
+    else:
+        anomalies = p_values < false_alarm_rate
+    explain = partial(model.explain, training=True)
+    rule = _rule(false_alarm_rate, fdr)
+    return Findings(scores, p_values, anomalies, rule, model.schema_, rows, explain)
+
+
+def score(
+    model: Detector, table: Any, *, false_alarm_rate: float | None = None, fdr: float | None = None
+) -> Findings:
+    """Judge a table or file by a fitted model, at its own false-alarm rate unless one is given."""
+    rows = as_rows(table)
+    scores = model.anomaly_score(rows)
+    if not len(rows):
+        raise InputError(f"{rows.source} has no rows")
+    anomalies = model.flag(scores, false_alarm_rate=false_alarm_rate, fdr=fdr)
+    p_values = model.calibration_.p_value(scores)
+    rule = _rule(false_alarm_rate or model.false_alarm_rate, fdr)
+    return Findings(scores, p_values, anomalies, rule, model.schema_, rows, model.explain)
+
+
+def make_detector(detector: str | Detector, **parameters: Any) -> Detector:
+    """An unfitted detector, from a name in the catalogue or as a copy of one given."""
+    model = registry.find(detector).load()() if isinstance(detector, str) else clone(detector)
+    known = model.get_params(deep=False)
+    if unknown := parameters.keys() - known.keys():
+        raise InputError(
+            f"{type(model).__name__} has no parameter {min(unknown)!r}; it has {', '.join(known)}"
+        )
+    return model.set_params(**parameters)
+
+
+def _rule(false_alarm_rate: float | None, fdr: float | None) -> str:
+    if fdr is not None:
+        return f"a false discovery rate of {100 * fdr:g}%"
+    return f"a false-alarm rate of {100 * (false_alarm_rate or 0):g}%"

@@ -1,0 +1,68 @@
+"""P-values for scores that have no clean reference, from a tail fitted to their own bulk."""
+
+import numpy as np
+
+from hullwatch.core.calibration import SMALLEST_P, benjamini_hochberg
+
+_SUSPECT_SHARES = (0.3, 0.15, 0.08, 0.04, 0.02, 0.01)
+_FEWEST_IN_TAIL = 8
+_SHAPES = np.geomspace(0.02, 2.0, 28)[:, None] - 0.0199
+_SHAPE_PRIOR = np.log(np.gradient(_SHAPES, axis=0)) - _SHAPES / 0.15
+_SCALES = np.geomspace(0.1, 5.0, 120)[None, :]
+
+
+def bulk_p_values(scores: np.ndarray) -> np.ndarray:
+    """How likely an ordinary row of this table is to score as high as each row does.
+
+    Ranks would always call some rows rare, and a tail fitted to all scores would stretch to
+    cover the anomalies. So the top scores are distrusted: they are counted, but their values are
+    not used. That suspect share shrinks in steps, and rows found along the way are set aside.
+    """
+    order = np.argsort(scores)
+    ordered, found = scores[order], 0
+    for share in _SUSPECT_SHARES:
+        p = _p_values(ordered, len(ordered) - found, share)
+        flagged = np.count_nonzero(benjamini_hochberg(p, 0.05))
+        if flagged >= share * len(ordered) / 4:
+            found = min(flagged, len(ordered) // 2)
+    p_values = np.empty(len(scores))
+    p_values[order] = p
+    return p_values
+
+
+def _p_values(ordered: np.ndarray, n: int, suspect: float) -> np.ndarray:
+    """Ranks within the bulk, then a tail fitted to the first `n` of the rising scores."""
+    bulk = ordered[:n]
+    window = min(max(3 * suspect, 0.15, 60 / n), 0.7)
+    start = bulk[int((1 - window) * (n - 1))]
+    first = ordered.searchsorted(start, "right")
+    p = np.empty(len(ordered))
+    rises = np.diff(ordered[:first], prepend=-np.inf) > 0
+    p[:first] = 1 - np.maximum.accumulate(np.arange(first) * rises) / n
+    excesses, m = ordered[first:] - start, n - first
+    if m < min(_FEWEST_IN_TAIL, n / 4):
+        # All but a few rows are tied, so there is no tail to fit; those few stand alone.
+        p[first:] = ((len(ordered) - ordered.searchsorted(ordered[first:])) / len(ordered)) ** 2
+    else:
+        trusted = m - int(np.clip(suspect * n, min(2, m // 4), m / 2))
+        p[first:] = m / n * _survival(excesses, trusted, m)
+    return np.maximum(p, SMALLEST_P)
+
+
+def _survival(excesses: np.ndarray, trusted: int, m: int) -> np.ndarray:
+    """The posterior predictive of a generalised Pareto fit, censored after `trusted` of `m`."""
+    unit = excesses[trusted // 2 : trusted].mean()
+    sizes = np.minimum(excesses / unit, 1e200)
+    picks = np.linspace(0, trusted - 1, min(trusted, 100)).round().astype(int)
+    logs = np.log1p(_SHAPES[..., None] / _SCALES[..., None] * sizes[picks])
+    likelihood = -trusted * (np.log(_SCALES) + (1 + 1 / _SHAPES) * logs.mean(axis=2))
+    likelihood -= (m - trusted) * logs[..., -1] / _SHAPES
+    # Real tails are only roughly Pareto, so no amount of rows is allowed to make the fit certain.
+    posterior = likelihood * min(1, 1000 / m) + _SHAPE_PRIOR
+    weights = np.exp(posterior - posterior.max())
+    likely = weights > 1e-6
+    shapes, scales = (np.broadcast_to(a, likely.shape)[likely][:, None] for a in (_SHAPES, _SCALES))
+    grid = np.expm1(np.linspace(0, 1, 200) ** 2 * np.log1p(sizes[-1]))
+    curve = weights[likely] @ np.exp(-np.log1p(shapes * grid / scales) / shapes)
+    curve = np.maximum(curve / weights[likely].sum(), SMALLEST_P)
+    return np.exp(np.interp(np.log1p(sizes), np.log1p(grid), np.log(curve)))

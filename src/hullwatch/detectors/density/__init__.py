@@ -1,0 +1,1 @@
+"""Detectors that score a row by how improbable it is."""
