@@ -2,8 +2,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hullwatch.auto.alarm import Alarm, Cloud
 from hullwatch.auto.blend import Blend
 from hullwatch.auto.geometry import Core, Neighbours
+from hullwatch.core.calibration import SMALLEST_P
 from hullwatch.core.detector import Detector
 from hullwatch.core.expectations import Expectations
 from hullwatch.errors import InputError
@@ -26,7 +28,7 @@ class AutoDetector(Detector):
     Some members judge each cell against what the rest of its row predicts, and some judge the
     whole row against its neighbours. With `contaminated=True`, as in `scan`, only the more
     ordinary half of the rows counts as neighbours. An average would drown one wrong cell among
-    many right ones, so a surprise greater than chance allows in the whole table is added on top.
+    many right ones, so a surprise greater than chance allows in the whole table raises the score further.
 
     >>> rng = np.random.default_rng(0)
     >>> load = rng.uniform(20, 80, 1000)
@@ -43,25 +45,34 @@ class AutoDetector(Detector):
     def _fit(self, X: np.ndarray, rng: np.random.Generator) -> None:
         if not self.scale:
             raise InputError("AutoDetector chooses its own scalings, so scale must be True")
-        order = self._by_content(X)[rng.permutation(len(X))]
-        self.expectations_ = Expectations.fit(X, self.profile_, order, self.contaminated)
-        sample = X[order[:_SAMPLE_ROWS]]
-        surprises, points = self.expectations_.by_row(sample, own=True), self._points(sample)
-        means = np.log(surprises[:, :2] + 0.1)
+        rows, members, signs = self._fit_members(X, rng)
+        weights = WEIGHTS["contaminated" if self.contaminated else "clean"].copy()
+        # Points cannot show a category of many levels, so there the cells in context must lead.
+        weights[1] *= 1 + 10 * self.embedding_.crowded.mean()
+        self.blend_ = Blend.fit(members, weights)
+        self.alarm_ = Alarm.fit(signs, self.expectations_, self.contaminated)
+        self._sample = rows, self._combine(members, signs)
+
+    def _fit_members(self, cells: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+        """Returns the rows of a sample, and what `_members` says of each when it is left out."""
+        order = self._by_content(cells)[rng.permutation(len(cells))]
+        self.expectations_ = Expectations.fit(cells, self.profile_, order, self.contaminated)
+        rows = order[:_SAMPLE_ROWS]
+        self.cloud_ = None  # with clean rows, `Neighbours` sees all that it would
+        if self.contaminated:
+            self.cloud_ = Cloud.fit(self.expectations_.sheet(cells[rows]))
+        (means, signs), points = self._judge_cells(cells[rows], own=True), self._points(cells[rows])
         self.geometry_: Core | Neighbours
         self.geometry_, geometric = (
             Core.fit(points, means[:, 1]) if self.contaminated else Neighbours.fit(points)
         )
-        members = np.hstack([means, geometric])
-        self.blend_ = Blend.fit(members, WEIGHTS["contaminated" if self.contaminated else "clean"])
-        self.usual_surprise_ = np.quantile(surprises[:, 1], [0.5, 0.94])
-        self._sample = order[:_SAMPLE_ROWS], self._combine(members, surprises)
+        return rows, np.hstack([means, geometric]), signs
 
     def _score(self, X: np.ndarray, own: bool = False) -> np.ndarray:
         def score(rows: slice) -> np.ndarray:
-            return self._combine(*self.members(X[rows], own))
+            return self._combine(*self._members(X[rows], own))
 
-        return np.concatenate(thread_map(score, chunks(len(X), 8192)))
+        return np.concatenate(thread_map(score, chunks(len(X), 4096)))
 
     def _leave_one_out(self, X: np.ndarray) -> np.ndarray:
         rows, left_out = vars(self).pop("_sample")
@@ -69,19 +80,27 @@ class AutoDetector(Detector):
         scores[rows] = left_out
         return scores
 
-    def members(self, cells: np.ndarray, own: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        surprises = self.expectations_.by_row(cells, own)
-        geometric = self.geometry_.scores(self._points(cells))
-        return np.hstack([np.log(surprises[:, :2] + 0.1), geometric]), surprises
+    def _bulk_p_values(self, scores: np.ndarray) -> np.ndarray:
+        """The score is in nats already: a rank, raised by tails that were fitted to the bulk."""
+        return np.clip(np.exp(-scores.clip(min=0)), SMALLEST_P, 1)
 
-    def _combine(self, members: np.ndarray, surprises: np.ndarray) -> np.ndarray:
-        _, mean, greatest = surprises.T
-        usual, high = self.usual_surprise_
-        # Both are about minus a log p-value: of the worst cell, and of many odd cells together.
-        one_cell = greatest - np.log(len(self.expectations_.views) + 1)
-        many_cells = 2.1 * (mean - usual) / max(high - usual, 3 / len(self.schema_.scored))
-        excess = np.maximum(one_cell, many_cells) - np.log(max(self.profile_.n_rows, 1000))
-        return self.blend_.depth(members) + np.maximum(excess, 0)
+    def _members(self, cells: np.ndarray, own: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """The scores that `Blend` combines, and the signs that `Alarm` watches."""
+        means, signs = self._judge_cells(cells, own)
+        return np.hstack([means, self.geometry_.scores(self._points(cells))]), signs
+
+    def _judge_cells(self, cells: np.ndarray, own: bool) -> tuple[np.ndarray, np.ndarray]:
+        alone, in_context, worst = self.expectations_.by_row(cells, own).T
+        distances = np.zeros((len(cells), 2))
+        if self.cloud_:
+            distances = self.cloud_.distances(self.expectations_.sheet(cells))
+        means = np.log(np.column_stack([alone, in_context]) + 0.1)
+        return means, np.column_stack([worst, in_context, distances])
+
+    def _combine(self, members: np.ndarray, signs: np.ndarray) -> np.ndarray:
+        depth, excess = self.blend_.depth(members), self.alarm_.excess(signs)
+        # A modest excess only amplifies what the members agree on; a great one needs no support.
+        return depth + 1.5 * depth.clip(min=0) * np.tanh(excess / 6) + (excess - 8).clip(min=0) / 2
 
     def _points(self, cells: np.ndarray) -> np.ndarray:
         return super()._features(cells)

@@ -8,7 +8,6 @@ from sklearn.base import clone
 
 from hullwatch.auto.findings import Findings
 from hullwatch.core import registry, settings
-from hullwatch.core.bulk_tail import bulk_p_values
 from hullwatch.core.calibration import benjamini_hochberg
 from hullwatch.core.detector import Detector
 from hullwatch.errors import InputError
@@ -40,8 +39,7 @@ def scan(
     settings.one_rate(false_alarm_rate, fdr)
     model = make_detector(detector, **{"contaminated": True, **parameters})
     rows = as_rows(table[:, None] if isinstance(table, np.ndarray) and table.ndim == 1 else table)
-    scores = model.fit_scores(rows)
-    p_values = bulk_p_values(scores)
+    scores, p_values = model.fit_scores(rows)
     if false_alarm_rate is None:
         fdr = fdr or _FDR
         anomalies = benjamini_hochberg(p_values, fdr)

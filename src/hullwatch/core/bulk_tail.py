@@ -4,10 +4,10 @@ import numpy as np
 
 from hullwatch.core.calibration import SMALLEST_P, benjamini_hochberg
 
-_SUSPECT_SHARES = (0.3, 0.15, 0.08, 0.04, 0.02, 0.01)
+_SUSPECT_SHARES = (0.15, 0.08, 0.04, 0.02, 0.01)
 _FEWEST_IN_TAIL = 8
 _SHAPES = np.geomspace(0.02, 2.0, 28)[:, None] - 0.0199
-_SHAPE_PRIOR = np.log(np.gradient(_SHAPES, axis=0)) - _SHAPES / 0.15
+_SHAPE_PRIOR = np.log(np.gradient(_SHAPES, axis=0)) - _SHAPES / 0.4
 _SCALES = np.geomspace(0.1, 5.0, 120)[None, :]
 
 
@@ -22,12 +22,20 @@ def bulk_p_values(scores: np.ndarray) -> np.ndarray:
     ordered, found = scores[order], 0
     for share in _SUSPECT_SHARES:
         p = _p_values(ordered, len(ordered) - found, share)
-        flagged = np.count_nonzero(benjamini_hochberg(p, 0.05))
-        if flagged >= share * len(ordered) / 4:
-            found = min(flagged, len(ordered) // 2)
+        if (clear := _clear_outliers(p)) >= share * len(ordered) / 4:
+            found = min(clear, len(ordered) // 2)
     p_values = np.empty(len(scores))
     p_values[order] = p
     return p_values
+
+
+def _clear_outliers(p: np.ndarray) -> int:
+    """How many of the top rows are significant alone, or as a group with a gap below it.
+
+    A heavy tail has no gap, and setting its end aside would only make the rest look lighter.
+    """
+    after_gap = np.logical_or.accumulate(np.append(False, p[1:] < p[:-1] / 3) & benjamini_hochberg(p, 0.05))
+    return int(np.count_nonzero(after_gap | (p < 0.05 / len(p))))
 
 
 def _p_values(ordered: np.ndarray, n: int, suspect: float) -> np.ndarray:
@@ -45,13 +53,16 @@ def _p_values(ordered: np.ndarray, n: int, suspect: float) -> np.ndarray:
         p[first:] = ((len(ordered) - ordered.searchsorted(ordered[first:])) / len(ordered)) ** 2
     else:
         trusted = m - int(np.clip(suspect * n, min(2, m // 4), m / 2))
-        p[first:] = m / n * _survival(excesses, trusted, m)
+        # Counts score in clumps, and a fit inside one clump would find a tail that is far too short.
+        wider = min(3 * window, 0.95)
+        least_scale = 0.5 * (start - bulk[int((1 - wider) * (n - 1))]) / np.log(wider / window)
+        p[first:] = m / n * _survival(excesses, trusted, m, least_scale)
     return np.maximum(p, SMALLEST_P)
 
 
-def _survival(excesses: np.ndarray, trusted: int, m: int) -> np.ndarray:
+def _survival(excesses: np.ndarray, trusted: int, m: int, least_scale: float) -> np.ndarray:
     """The posterior predictive of a generalised Pareto fit, censored after `trusted` of `m`."""
-    unit = excesses[trusted // 2 : trusted].mean()
+    unit = max(excesses[trusted // 2 : trusted].mean(), least_scale)
     sizes = np.minimum(excesses / unit, 1e200)
     picks = np.linspace(0, trusted - 1, min(trusted, 100)).round().astype(int)
     logs = np.log1p(_SHAPES[..., None] / _SCALES[..., None] * sizes[picks])
@@ -59,6 +70,7 @@ def _survival(excesses: np.ndarray, trusted: int, m: int) -> np.ndarray:
     likelihood -= (m - trusted) * logs[..., -1] / _SHAPES
     # Real tails are only roughly Pareto, so no amount of rows is allowed to make the fit certain.
     posterior = likelihood * min(1, 1000 / m) + _SHAPE_PRIOR
+    posterior[:, _SCALES[0] * unit < least_scale] = -np.inf
     weights = np.exp(posterior - posterior.max())
     likely = weights > 1e-6
     shapes, scales = (np.broadcast_to(a, likely.shape)[likely][:, None] for a in (_SHAPES, _SCALES))

@@ -55,10 +55,11 @@ class Calibration:
         excesses = self.scores[n - k :] - self.scores[max(n - k - 1, 0)]
         if not excesses.any():
             return 1e-9 * (abs(self.scores[-1]) or 1.0), 1.0
-        # Probability-weighted moments, drawn toward an exponential tail and never lighter.
+        # Probability-weighted moments, which run low in small samples; never below exponential.
         mean, weighted = excesses.mean(), (excesses * (1 - (np.arange(k) + 0.65) / k)).mean()
         worth = k / self.run_length
-        shape = np.clip(2 - mean / max(mean - 2 * weighted, 1e-9 * mean), 0, 0.9) * worth / (worth + 5)
+        shape = 2 - mean / max(mean - 2 * weighted, 1e-9 * mean) + 0.4 / np.sqrt(worth)
+        shape = np.clip(shape, 0, 0.9) * worth / (worth + 5)
         # The 1 / worth is the doubt about the scale, which thickens the tail that one expects.
         return float(mean * (1 - shape) + shape * excesses[-1]), float(shape + 1 / (worth + 2))
 

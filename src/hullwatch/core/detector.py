@@ -75,6 +75,10 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         """What the method sees of a table: by default, points with no holes."""
         return self.embedding_.transform(self.profile_.standardise(cells))
 
+    def _bulk_p_values(self, scores: np.ndarray) -> np.ndarray:
+        """P-values for the scores of training rows, of which some may be anomalies."""
+        return bulk_p_values(scores)
+
     def _copy_for_refit(self) -> Self:
         """An unfitted copy for calibration. It may inherit whatever took a search to find."""
         return clone(self)
@@ -88,11 +92,11 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         self.threshold_ = self.threshold(self.false_alarm_rate)
         return self
 
-    def fit_scores(self, X: Any) -> np.ndarray:
-        """Fit without setting a threshold, and return `training_scores_`. This is all of a scan."""
+    def fit_scores(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Fit without setting a threshold, as `scan` does: the rows' own scores and p-values."""
         with thread_limit(self.n_jobs):
             self._learn(as_rows(X))
-        return self.training_scores_
+        return self.training_scores_, self._bulk_p_values(self.training_scores_)
 
     def anomaly_score(self, X: Any) -> np.ndarray:
         """One score a row: higher is more anomalous."""
@@ -210,7 +214,9 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         if "expectations_" not in vars(self):
             size = min(len(cells), rows_needed(self.schema_.n_levels))
             self._reason_sample = cells.take(rng.choice(len(cells), size, replace=False), axis=0)
-        return cells, left_out is not None and self.leaves_out_fairly, rng
+        # A row makes its own level less rare, which leaving it out of the method cannot undo.
+        fair = left_out is not None and self.leaves_out_fairly and not self.embedding_.crowded.any()
+        return cells, fair, rng
 
     def _fit_cells(self, cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         self.profile_ = Profile.fit(cells, self.schema_.n_levels, self.scale)
@@ -226,14 +232,15 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         memory, run_length = folds.serial_memory(cells, self.profile_.is_number), 1.0
         if memory:
             scores = self._held_out_scores(cells, folds.block_folds(n, memory), rng)
-            run_length = max(1.0, memory / 3 * len(scores) / n)
+            run_length = max(1.0, memory / 4 * len(scores) / n)
         elif left_out and n >= 56 * np.sqrt(d):  # in fewer rows, each one sways the scaling
             scores = self.training_scores_
         else:
             scores = self._held_out_scores(cells, folds.random_folds(n, rng), rng)
         if self.contaminated:
-            scores = scores[~benjamini_hochberg(bulk_p_values(scores), 0.05)]
-        return Calibration(np.sort(scores), run_length)
+            scores = scores[~benjamini_hochberg(self._bulk_p_values(scores), 0.05)]
+        # Nudged, so that a new row that ties with these stays normal however it is rounded.
+        return Calibration(np.sort(scores + 1e-9 * np.abs(scores)), run_length)
 
     def _held_out_scores(
         self, cells: np.ndarray, splits: Iterable[folds.Fold], rng: np.random.Generator

@@ -13,7 +13,7 @@ _MOST_TO_MEASURE = 2**17  # cells
 
 def random_folds(n: int, rng: np.random.Generator) -> Iterator[Fold]:
     """Small folds of a small table; for a large one, only as many as calibration needs."""
-    n_folds, held_out = min(n, 20 if n <= 100 else 10 if n <= 1000 else 5), 0
+    n_folds, held_out = min(n, 50 if n <= 50 else 20 if n <= 200 else 10 if n <= 1000 else 5), 0
     for held in np.array_split(rng.permutation(n), max(n_folds, n // 100_000)):
         yield np.delete(np.arange(n), held), held
         if (held_out := held_out + len(held)) >= _ENOUGH_HELD_OUT:

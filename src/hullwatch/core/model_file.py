@@ -23,8 +23,10 @@ _MANIFEST = "manifest.json"
 # The only types that a file can name. Each is a dataclass, and those whose arrays reach compiled
 # code check them as they are built.
 _PARTS = {
+    "Alarm": "auto.alarm",
     "Blend": "auto.blend",
     "Calibration": "core.calibration",
+    "Cloud": "auto.alarm",
     "Column": "tables.schema",
     "Core": "auto.geometry",
     "Embedding": "tables.embedding",

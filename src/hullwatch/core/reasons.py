@@ -32,17 +32,17 @@ def reasons(
         batch = rows.take(np.arange(part.start, part.stop))
         writer = _Writer(expectations, schema, batch, positions, cells[part], sheet, own)
         clauses: list[list[str]] = [[] for _ in range(len(sheet))]
-        for line, at in _blame(expectations, sheet, cells[part], own):
-            for i, clause in zip(at, writer.clauses(line, at), strict=True):
-                clauses[i].append(clause)
-        sentences += [". Also ".join(found) or "no single value stands out" for found in clauses]
+        for line, at, notable in _blame(expectations, sheet, cells[part], own):
+            for i, clause, rare in zip(at, writer.clauses(line, at), notable, strict=True):
+                clauses[i].append(clause if rare else f"{clause}. No value in the row is rare")
+        sentences += [". Also ".join(found) or "no value in the row is rare" for found in clauses]
     return sentences
 
 
 def _blame(
     expectations: Expectations, sheet: Sheet, cells: np.ndarray, own: bool
-) -> Iterator[tuple[int, np.ndarray]]:
-    """Yield (line of evidence, rows that it explains), each row's main cause first.
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Yield (line of evidence, rows that it explains, whether it is notable), main causes first.
 
     The lines are the views, then one a column for cells that hold no usable value. A wrong cell
     upsets every view that it is part of, so the culprit is the column whose views are most upset
@@ -57,24 +57,26 @@ def _blame(
     stake = np.zeros((d, len(targets)))
     stake[targets, np.arange(len(targets))] = 1
     for line, view in enumerate(views):
-        stake[view.context, line] = 0.7 / max(len(view.context), 1) ** 0.5
+        stake[view.context, line] = 0.8
 
-    least = np.full(len(cells), _NOTABLE)
+    least = np.full(len(cells), 1e-9)
     for _ in range(_MOST_CLAUSES):
         heard = np.nan_to_num(surprises)
         strongest = np.zeros((d, len(cells)))
         for target, line_surprises in zip(targets, heard, strict=True):
             np.maximum(strongest[target], line_surprises, out=strongest[target])
         top = strongest.max(axis=0)
-        evidence = np.nan_to_num(np.sqrt(surprises) - np.sqrt(_ORDINARY)).clip(min=-0.5)
-        eligible = strongest >= np.maximum(least, np.minimum(top / 2, _STRIKING))
-        culprits = np.where(eligible, stake @ evidence**3, -np.inf).argmax(axis=0)
+        least = np.maximum(least, np.minimum(top / 2, _STRIKING))
+        eligible = strongest >= np.maximum(least, np.minimum(top, _NOTABLE))
+        blame = stake @ np.nan_to_num(surprises - _ORDINARY)
+        culprits = np.where(eligible, blame, -np.inf).argmax(axis=0)
         lines = np.where(targets[:, None] == culprits, heard, -1).argmax(axis=0)
         lines[top < least] = -1
         for line in np.unique(lines[lines >= 0]):
-            yield int(line), np.flatnonzero(lines == line)
+            at = np.flatnonzero(lines == line)
+            yield int(line), at, top[at] >= _NOTABLE
         surprises[stake[culprits].T > 0] = np.nan
-        least = np.maximum(least, np.minimum(top / 2, _STRIKING))
+        least = np.maximum(least, _NOTABLE)
 
 
 @dataclass
@@ -117,7 +119,7 @@ class _Writer:
         profile, name = self.expectations.profile, self.schema.scored[j].name
         others = max(int(profile.n_empty[j]) - self.own, 0)
         empty = f"{name} is empty; " + (
-            f"that is so in only {others:,} of {profile.n_rows - self.own:,} other rows"
+            f"that is so in {others:,} of {profile.n_rows - self.own:,} other rows"
             if others
             else "it is filled in every other row"
         )
@@ -150,10 +152,10 @@ class _Writer:
             names = [levels[each] for each in usual[:200] if each != code]
             novel = code == UNSEEN or (view.group is None and not seen)
             claim = ", never seen in another row" if novel else ""
-            if 0 < len(names) <= 4:
+            if 0 < len(names) <= 4 and not (code in usual and seen):
                 claim += f"; expected {_listed([_quoted(name) for name in names], 'or')}"
             elif not novel:
-                claim += f"; that is so in only {seen:,} of {total:,} other rows"
+                claim += f"; that is so in {f'{seen:,}' if seen else 'none'} of {total:,} other rows"
             elif close := difflib.get_close_matches(text, names, n=1, cutoff=0.75):
                 claim += f"; it is close to {_quoted(close[0])}"
             claims.append((claim, len(names) <= 4 or not novel))

@@ -76,7 +76,7 @@ def usual_path_length(sizes: np.ndarray) -> np.ndarray:
 def _as_float32(X: np.ndarray, origin: np.ndarray) -> np.ndarray:
     if X.shape[1:] != origin.shape:
         raise ValueError("rows must have as many columns as the forest")
-    return np.subtract(X, origin, out=np.empty(X.shape, np.float32), casting="unsafe")
+    return np.clip(X - origin, -1e30, 1e30).astype(np.float32)
 
 
 @jit

@@ -43,6 +43,11 @@ class Embedding:
             filled = relations.complete(X)
         return cls(profile, relations)
 
+    @property
+    def crowded(self) -> np.ndarray:
+        """Which columns have more levels than axes, and so an axis for how rare a level is."""
+        return self.profile.n_levels > _MOST_AXES
+
     def transform(self, Z: np.ndarray, fill: bool = True) -> np.ndarray:
         X = Z
         if not self.profile.is_number.all():
@@ -75,8 +80,7 @@ class Embedding:
         common = np.argsort(-counts, kind="stable")[: min(_MOST_AXES, len(counts) - 2 + (counts[-2] > 0))]
         axes = np.zeros((len(counts), len(common)))
         axes[common, np.arange(len(common))] = 1
-        if len(counts) - 2 > _MOST_AXES:
-            # A level seen once and one never seen are equally rare to a row that is left out.
+        if self.crowded[j]:
             rarity = np.log(counts.max() / np.maximum(counts, 1))
             axes = np.column_stack([axes, rarity / max(rarity.max(), 1)])
         return axes[codes]

@@ -60,6 +60,8 @@ def as_rows(X: Any) -> Rows:
         return X
     if isinstance(X, np.ndarray) and not X.dtype.names:
         return _from_array(X)
+    if hasattr(X, "toarray"):
+        raise InputError("sparse input is not supported: convert it with .toarray()")
     if isinstance(X, str | os.PathLike):
         X = read_table(X)
     if isinstance(X, Table):
@@ -70,8 +72,6 @@ def as_rows(X: Any) -> Rows:
         X = pl.DataFrame(X, strict=False, infer_schema_length=None)
     if isinstance(X, pl.DataFrame):
         return Rows(X, named=True)
-    if hasattr(X, "toarray"):
-        raise InputError("sparse input is not supported: convert it with .toarray()")
     try:
         frame = nw.from_native(X, eager_only=True, pass_through=True)
     except nw.exceptions.DuplicateError as error:

@@ -22,7 +22,7 @@ class LevelView:
     prior_rows: float  # the weight, in rows, of the overall shares within each group
     gain: float  # nats a row that knowing the group saves
     costs: np.ndarray  # rising quantiles of the training rows' costs
-    shares: np.ndarray  # the share of training rows that cost at least as much
+    surprises: np.ndarray  # at each of those
 
     @classmethod
     def fit(cls, sheet: Sheet, target: int, group: int | None = None) -> "LevelView | None":
@@ -48,16 +48,14 @@ class LevelView:
         shares = np.bincount(which, counts)[::-1].cumsum()[::-1] / counts.sum()
         _, kept = np.unique(np.round(8 * np.log(shares)), return_index=True)
         kept = np.union1d(kept, [len(costs) - 1])
-        counted = pairs, counts, group_counts, level_counts
-        prior_rows = float(_PRIOR_ROWS[best])
-        return cls(target, group, edges, *counted, prior_rows, gain, costs[kept], shares[kept])
+        counted = pairs, counts, group_counts, level_counts, float(_PRIOR_ROWS[best]), gain
+        return cls(target, group, edges, *counted, costs[kept], _surprises(costs, shares)[kept])
 
     @property
     def context(self) -> list[int]:
         return [] if self.group is None else [self.group]
 
     def surprise(self, sheet: Sheet, own: bool) -> np.ndarray:
-        """How rare so costly a cell is, plus how far its cost is beyond the ordinary."""
         groups, levels = _groups(sheet, self.group, self.edges), as_codes(sheet.plain[self.target])
         keys = groups * len(self.level_counts) + levels
         at = np.minimum(self.pairs.searchsorted(keys), len(self.pairs) - 1)
@@ -65,8 +63,8 @@ class LevelView:
         others = np.maximum(self.group_counts[groups] - own, 0)
         overall = (np.maximum(self.level_counts[levels] - own, 0) + 0.5) / self.level_counts.sum()
         costs = _cost(same, others, overall, self.prior_rows)
-        ordinary = self.costs[np.count_nonzero(self.shares >= 0.05) - 1]
-        surprise = np.interp(costs, self.costs, -np.log(self.shares)) + np.maximum(costs - ordinary, 0)
+        surprise = np.interp(costs, self.costs, self.surprises)
+        surprise += 2 * np.maximum(costs - self.costs[-1], 0)
         return np.where((others > 0) & ~np.isnan(sheet.plain[self.target]), surprise, np.nan)
 
     def usual_levels(self, sheet: Sheet) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -82,6 +80,21 @@ class LevelView:
 
 def _groups(sheet: Sheet, group: int | None, edges: np.ndarray) -> np.ndarray:
     return np.zeros(len(sheet), np.intp) if group is None else sheet.groups(group, edges)
+
+
+def _surprises(costs: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """How rare each cost is, given the `shares` of rows that cost as much, and how isolated.
+
+    Rarity alone cannot tell fifty typos from the thin end of a long list of levels. The gap down
+    to the ordinary costs, and to the next few rows, can.
+    """
+
+    def gap(share: np.ndarray | float) -> np.ndarray:
+        reached = np.searchsorted(-shares, -np.minimum(share, 1.0), "right") - 1
+        return np.maximum(costs - costs[np.maximum(reached, 0)], 0)
+
+    gaps = gap(0.05) + gap(1.5 * shares + 0.005) * (shares < 0.05)
+    return np.maximum.accumulate(gaps - np.log(shares))
 
 
 def _cost(

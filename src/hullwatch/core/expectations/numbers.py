@@ -162,7 +162,9 @@ def _fit_tails(ordered: np.ndarray, contaminated: bool) -> np.ndarray:
     """Weibull tails through two quantiles of each side: base + (size / scale) ** power."""
     tails = []
     for sizes in (-ordered[ordered < 0][::-1], ordered[ordered > 0]):
-        m, n = len(sizes), len(ordered)
+        n = len(ordered)
+        sizes = _below_gap(sizes, int(0.06 * n)) if contaminated else sizes
+        m = len(sizes)
         base = float(event_surprise((m + 0.5) / (n + 1)))
         if m == 0:
             tails.append((base, 1.0, 1.0, 0.0))
@@ -177,3 +179,13 @@ def _fit_tails(ordered: np.ndarray, contaminated: bool) -> np.ndarray:
         limit = min(sizes[-1], scale * np.log(100 * m / n) ** (1 / power)) if m > n / 50 else 0.0
         tails.append((base, scale, power, limit))
     return np.array(tails).T.copy()
+
+
+def _below_gap(sizes: np.ndarray, most: int) -> np.ndarray:
+    """Rising sizes without a group of the `most` largest that is clearly apart from the rest."""
+    first = max(len(sizes) - most, 3 * len(sizes) // 4, 20)
+    last = max(len(sizes) - 3, first)
+    gaps = np.flatnonzero(sizes[first:last] > 1.5 * sizes[first - 1 : last - 1])
+    # Among counts, every step up is a gap, so tied sizes below it do not make one.
+    apart = len(gaps) and sizes[first + gaps[0] - 1] > sizes[first + gaps[0] - 10]
+    return sizes[: first + gaps[0]] if apart else sizes

@@ -58,12 +58,12 @@ class BayesianNetwork(Detector):
         return map_rows(lambda rows: self._surprise(rows, own=True), X)
 
     def _surprise(self, cells: np.ndarray, own: bool) -> np.ndarray:
-        codes = self.grid_.codes(cells)
-        counts = np.array([tally.count(codes[[j]]) - own for j, tally in enumerate(self.singles_)])
+        codes = self.grid_.codes(cells, own)
+        counts = np.array([tally.count(codes[[j]], own) for j, tally in enumerate(self.singles_)])
         chances = (counts + 0.5) / (self.profile_.n_rows - own + self.grid_.sizes[:, None] / 2)
         for j, tally in enumerate(self.pairs_, start=1):
             parent = self.parents_[j]
-            together = tally.count(codes[[parent, j]]) - own
+            together = tally.count(codes[[parent, j]], own)
             chances[j] = (together + self.alpha * chances[j]) / (counts[parent] + self.alpha)
         return -np.log(chances).sum(axis=0)
 

@@ -9,6 +9,7 @@ from hullwatch.numerics.mixture import Mixture
 from hullwatch.tables.frames import as_rows
 
 _SEARCH_ROWS = 5000
+_LEAST_SHARE = 0.04  # of the rows in one component, where they may hold anomalies
 _COUNTS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16)
 
 
@@ -121,7 +122,10 @@ class GaussianMixture(Detector):
             if tried and start.n_parameters > X.size / 4:
                 break
             mixture, history = start.improve(X, self.ridge_, min(self.max_iter, 20), self.tol)
-            tried.append((penalty * mixture.n_parameters - 2 * len(X) * history[-1], mixture))
+            cost = penalty * mixture.n_parameters - 2 * len(X) * history[-1]
+            # A few outliers must not get a component of their own, which would vouch for them.
+            least = max((X.shape[1] + 1) / len(X), _LEAST_SHARE * self.contaminated)
+            tried.append((cost if k == 1 or mixture.weights.min() >= least else np.inf, mixture))
             if np.argmin([cost for cost, _ in tried]) < len(tried) - 2:
                 break
         return min(tried, key=lambda trial: trial[0])[1]

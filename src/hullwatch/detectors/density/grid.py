@@ -11,6 +11,7 @@ from hullwatch.tables.profile import Profile, as_codes
 class Grid:
     edges: list[np.ndarray | None]  # each number's, outer ones included; None for a category
     profile: Profile
+    fitted_span: bool  # the outer edges are training values
 
     @classmethod
     def even(cls, profile: Profile, bins: int, span: tuple[float, float] | None = None) -> "Grid":
@@ -19,19 +20,21 @@ class Grid:
             np.linspace(*(own if span is None else span), num=bins + 1) if number else None
             for own, number in zip(profile.extremes[[0, 3]].T, profile.is_number, strict=True)
         ]
-        return cls(edges, profile)
+        return cls(edges, profile, span is None)
 
-    def codes(self, cells: np.ndarray) -> np.ndarray:
+    def codes(self, cells: np.ndarray, own: bool = False) -> np.ndarray:
         """(d, n) bin numbers: 0 for an empty cell, 1 for one beyond all bins, then the bins.
 
-        Bins are closed on the right, and the first one on both sides.
+        Bins are closed on the right, and the first one on both sides. With `own`, a training
+        value that alone set an outer edge is beyond the bins, as it would be had it been left out.
         """
         codes = np.empty(cells.shape[::-1], np.int64)
-        for line, values, edges in zip(codes, cells.T, self.edges, strict=True):
+        for j, (line, values, edges) in enumerate(zip(codes, cells.T, self.edges, strict=True)):
             if edges is None:
                 line[:] = as_codes(values) + 2
             else:
-                inside = (edges[0] <= values) & (values <= edges[-1])
+                low, high = self.profile.extremes[1:3, j] if own and self.fitted_span else edges[[0, -1]]
+                inside = (low <= values) & (values <= high)
                 # A value on an edge stays below it, however a change of unit rounds the two.
                 inner = edges[1:-1] + 1e-6 * np.diff(edges)[1:]
                 line[:] = np.where(inside, inner.searchsorted(values) + 2, 1)
@@ -56,10 +59,11 @@ class Tally:
     def of(cls, codes: np.ndarray) -> "Tally":
         return cls(*np.unique(_keys(codes), return_counts=True))
 
-    def count(self, codes: np.ndarray) -> np.ndarray:
+    def count(self, codes: np.ndarray, own: bool = False) -> np.ndarray:
+        """With `own` these are training rows, and none counts itself."""
         keys = _keys(codes)
         at = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
-        return np.where(self.keys[at] == keys, self.counts[at], 0)
+        return np.where(self.keys[at] == keys, self.counts[at] - own, 0)
 
 
 def _keys(codes: np.ndarray) -> np.ndarray:

@@ -34,7 +34,7 @@ class Histogram(Detector):
 
     def counts(self, X: Any) -> np.ndarray:
         """The training rows in each cell's bin; with `joint`, one column for the row's bin."""
-        return self._counts(self.grid_.codes(self._cells(as_rows(X)))).T
+        return self._counts(self._cells(as_rows(X)), own=False).T
 
     def _features(self, cells: np.ndarray) -> np.ndarray:
         return cells
@@ -55,12 +55,12 @@ class Histogram(Detector):
         return map_rows(lambda rows: self._surprise(rows, own=True), X)
 
     def _surprise(self, cells: np.ndarray, own: bool) -> np.ndarray:
-        counts = self._counts(self.grid_.codes(cells)) - own
+        counts = self._counts(cells, own)
         return np.log((self.profile_.n_rows + 1) / (counts + 0.5)).sum(axis=0)
 
-    def _counts(self, codes: np.ndarray) -> np.ndarray:
-        parts = zip(self.tallies_, self._parts(codes), strict=True)
-        return np.array([tally.count(part) for tally, part in parts])
+    def _counts(self, cells: np.ndarray, own: bool) -> np.ndarray:
+        parts = zip(self.tallies_, self._parts(self.grid_.codes(cells, own)), strict=True)
+        return np.array([tally.count(part, own) for tally, part in parts])
 
     def _parts(self, codes: np.ndarray) -> np.ndarray:
         return codes[None] if self.joint else codes[:, None]

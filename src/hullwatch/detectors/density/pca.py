@@ -42,7 +42,7 @@ class PCA(Detector):
             varying = np.count_nonzero(variances > 1e-12 * variances[0])
             kept = min(int(variances.cumsum().searchsorted(wanted)) + 1, max(varying - 1, 0))
         elif (kept := settings.count("n_components", self.n_components, least=0)) >= d:
-            raise InputError(f"n_components must be below the number of features, {d}")
+            raise InputError(f"n_components must be below n_features={d}")
         self.components_ = axes[:kept].copy()
         self.n_components_ = len(self.components_)
 

@@ -13,8 +13,8 @@ class DistanceOutlier(Detector):
 
     `outliers_` marks the training rows that meet a classical definition: Knorr and Ng's
     DB(p, D), or that of Kollios et al. if `max_neighbors` is given. In both, a row is one of its
-    own neighbours. Rows with no neighbour at all would tie, so they score 1 plus the log of
-    their distance to the nearest row over `radius`.
+    own neighbours. Rows with no neighbour at all would tie, so they score 1 plus a quarter of the
+    log of their distance to the nearest row over `radius`.
 
     Parameters
     ----------
@@ -61,5 +61,6 @@ class DistanceOutlier(Detector):
 
     def _graded(self, X: np.ndarray, counts: np.ndarray, own: bool) -> np.ndarray:
         scores, alone = 1 - counts / (len(self.index_) - own), counts == 0
-        scores[alone] += np.log(self.index_.nearest(X[alone], 1 + own)[0][:, -1] / self.radius_)
+        nearest = self.index_.nearest(X[alone], 1 + own)[0][:, -1]
+        scores[alone] += np.log(nearest / self.radius_) / 4
         return scores
