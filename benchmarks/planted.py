@@ -71,7 +71,10 @@ def tables(folder: Path) -> Iterator[tuple[str, pl.DataFrame]]:
     yield "credit", hw.read_table(folder / "business/credit.csv").frame.with_columns(rate)
     voices = hw.read_table(folder / "parkinsons/parkinsons_updrs.csv.gz").frame
     sex = pl.col("sex").replace_strict({0: "male", 1: "female"})
-    yield "parkinsons", voices.with_columns(rate, sex, pl.format("patient {}", "subject#").alias("subject#"))
+    yield (
+        "parkinsons",
+        voices.with_columns(rate, sex, pl.format("patient {}", "subject#").alias("subject#")),
+    )
 
 
 def plant(
@@ -85,7 +88,9 @@ def plant(
 
 
 def named_first(reasons: list[str], causes: list[set[str]]) -> float:
-    return np.mean([r.partition(" is ")[0] in right for r, right in zip(reasons, causes, strict=True)])
+    return np.mean(
+        [r.partition(" is ")[0] in right for r, right in zip(reasons, causes, strict=True)]
+    )
 
 
 def typo_auroc(table: pl.DataFrame, rng: np.random.Generator) -> float:
@@ -98,7 +103,9 @@ def typo_auroc(table: pl.DataFrame, rng: np.random.Generator) -> float:
 
 def main(folder: Path) -> None:
     rng, totals = np.random.default_rng(0), []
-    print(f"{'':32}{'fitted: flagged':>16}{'named':>7}{'scan: flagged':>15}{'top 2%':>8}{'named':>7}")
+    print(
+        f"{'':32}{'fitted: flagged':>16}{'named':>7}{'scan: flagged':>15}{'top 2%':>8}{'named':>7}"
+    )
     for name, table in tables(folder):
         table = table.sample(fraction=1, shuffle=True, seed=0)
         half = len(table) // 2
@@ -115,7 +122,10 @@ def main(folder: Path) -> None:
                 named_first(found.explain(rows), causes),
             ]
             totals.append(figures)
-            print(f"{name + ', ' + kind:32}" + "{:16.0%}{:7.0%}{:15.0%}{:8.0%}{:7.0%}".format(*figures))
+            print(
+                f"{name + ', ' + kind:32}"
+                + "{:16.0%}{:7.0%}{:15.0%}{:8.0%}{:7.0%}".format(*figures)
+            )
     print(f"{'mean':32}" + "{:16.1%}{:7.1%}{:15.1%}{:8.1%}{:7.1%}".format(*np.mean(totals, axis=0)))
 
     for file in ("business/credit.csv", "nsl_kdd/train_20percent.csv.gz", "business/sales.csv.gz"):

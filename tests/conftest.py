@@ -27,8 +27,12 @@ def pumps():
         load = rng.uniform(20, 80, n)
         return pl.DataFrame(
             {
-                "site": np.array(["Aberdeen", "Bergen", "Cork", "Dundee", "Esbjerg", "Floro"])[site],
-                "country": np.array(["Scotland", "Norway", "Ireland", "Scotland", "Denmark", "Norway"])[site],
+                "site": np.array(["Aberdeen", "Bergen", "Cork", "Dundee", "Esbjerg", "Floro"])[
+                    site
+                ],
+                "country": np.array(
+                    ["Scotland", "Norway", "Ireland", "Scotland", "Denmark", "Norway"]
+                )[site],
                 "mode": np.array(["eco", "normal", "boost"])[mode],
                 "load": load.round(1),
                 "current": (0.3 * load + rng.normal(0, 0.3, n)).round(2),

@@ -152,7 +152,8 @@ def test_identical_rows_have_no_findings_until_one_moves(detector):
 
 
 @pytest.mark.parametrize(
-    ("column", "value"), [("mode", "turbo"), ("vibration", None), ("voltage", 401.0), ("load", "low")]
+    ("column", "value"),
+    [("mode", "turbo"), ("vibration", None), ("voltage", 401.0), ("load", "low")],
 )
 def test_what_no_training_row_did_alarms(detector, pumps, column, value):
     model = detector().fit(pumps(500))

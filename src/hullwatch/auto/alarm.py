@@ -74,7 +74,9 @@ class Cloud:
         lines = sheet.head(_CLOUD_ROWS).warped
         ordered, reach = np.sort(lines, axis=1), lines.shape[1] // 10 + 1
         untied = (ordered[:, reach:] != ordered[:, :-reach]).all(axis=1)
-        columns = np.flatnonzero((sheet.n_levels < 0) & untied & (np.isnan(lines).mean(axis=1) < 0.1))
+        columns = np.flatnonzero(
+            (sheet.n_levels < 0) & untied & (np.isnan(lines).mean(axis=1) < 0.1)
+        )
         points = lines[columns].T[~np.isnan(lines[columns]).any(axis=0)].clip(-1e3, 1e3)
         if not 2 <= len(columns) <= 100 or len(points) < max(100, 10 * len(columns)):
             return None

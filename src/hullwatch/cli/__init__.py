@@ -1,5 +1,6 @@
 """The `hullwatch` command. Each subcommand imports the library only when it runs."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -29,7 +30,16 @@ def _root(
         raise typer.Exit
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main() -> None:
+    # Imports make many objects and no garbage; collecting among them costs a third of a small scan.
+    gc.set_threshold(1_000_000)
+    try:
+        run(sys.argv[1:])
+    finally:
+        gc.freeze()
+
+
+def run(arguments: list[str]) -> None:
     try:
         sys.exit(app(arguments, prog_name="hullwatch", standalone_mode=False))
     except typer.TyperException as error:

@@ -49,9 +49,13 @@ def model(fitted: "Detector", as_json: bool, out: Path) -> None:
     name, rows, rate = type(fitted).__name__, len(fitted.training_scores_), fitted.false_alarm_rate
     if as_json:
         facts = {"detector": name, "rows": rows, "false_alarm_rate": rate, "model": str(out)}
-        print(json.dumps(facts | {"threshold": fitted.threshold_, "columns": _roles(fitted.schema_)}))
+        print(
+            json.dumps(facts | {"threshold": fitted.threshold_, "columns": _roles(fitted.schema_)})
+        )
         return
-    typer.secho(f"Fitted {name} to {rows:,} rows, at a false-alarm rate of {100 * rate:g}%.", bold=True)
+    typer.secho(
+        f"Fitted {name} to {rows:,} rows, at a false-alarm rate of {100 * rate:g}%.", bold=True
+    )
     _columns(fitted.schema_)
     _wrapped("", f"Saved the model to {out}.", gap=True)
 

@@ -35,7 +35,12 @@ def fit(
     check_destination(out, inputs=[file])
     with display.progress():
         table = hw.read_table(
-            file, header=header, separator=separator, decimal=decimal, encoding=encoding, sheet=sheet
+            file,
+            header=header,
+            separator=separator,
+            decimal=decimal,
+            encoding=encoding,
+            sheet=sheet,
         )
         roles = {"ignore": ignore, "only": only, "category": category, "number": number}
         parameters = options.parameters(table.frame.columns, settings, direction, **roles)

@@ -34,7 +34,12 @@ def score(
     with display.progress():
         fitted = hw.load(model)
         table = hw.read_table(
-            file, header=header, separator=separator, decimal=decimal, encoding=encoding, sheet=sheet
+            file,
+            header=header,
+            separator=separator,
+            decimal=decimal,
+            encoding=encoding,
+            sheet=sheet,
         )
         found = hw.score(fitted, table, false_alarm_rate=false_alarm_rate, fdr=fdr)
         if out:

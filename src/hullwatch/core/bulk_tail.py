@@ -34,7 +34,9 @@ def _clear_outliers(p: np.ndarray) -> int:
 
     A heavy tail has no gap, and setting its end aside would only make the rest look lighter.
     """
-    after_gap = np.logical_or.accumulate(np.append(False, p[1:] < p[:-1] / 3) & benjamini_hochberg(p, 0.05))
+    after_gap = np.logical_or.accumulate(
+        np.append(False, p[1:] < p[:-1] / 3) & benjamini_hochberg(p, 0.05)
+    )
     return int(np.count_nonzero(after_gap | (p < 0.05 / len(p))))
 
 

@@ -201,7 +201,9 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         rng = settings.generator(self.random_state)
         self.schema_ = Schema.infer(rows, self.ignore, self.only, self.category, self.number)
         cells = self.schema_.cells(rows)
-        self.one_sided_ = OneSided.fit(cells, self.schema_, self.direction) if self.direction else None
+        self.one_sided_ = (
+            OneSided.fit(cells, self.schema_, self.direction) if self.direction else None
+        )
         cells = self.one_sided_.fold(cells) if self.one_sided_ else cells
 
         X = self._fit_cells(cells, rng)
@@ -274,4 +276,6 @@ def _require_size(rows: Rows) -> None:
         )
     if n < _FEWEST_ROWS:
         held = ["no rows", "only one row (1 sample)", "only two rows"][n]
-        raise InputError(f"{rows.source} has {held}; at least {_FEWEST_ROWS} are needed, and 30 or more are better")
+        raise InputError(
+            f"{rows.source} has {held}; at least {_FEWEST_ROWS} are needed, and 30 or more are better"
+        )

@@ -81,7 +81,9 @@ def _runs_of_sort_keys(cells: np.ndarray, is_number: np.ndarray) -> np.ndarray:
         is_key = np.minimum(n_rises, n_falls) == 0
         runs = np.concatenate([[0], np.cumsum(~within)])
         for j in np.flatnonzero(~is_number):  # a sorted category never returns to a level
-            groups = np.unique(runs * (len(cells) + 2) + np.unique(cells[:, j], return_inverse=True)[1])
+            groups = np.unique(
+                runs * (len(cells) + 2) + np.unique(cells[:, j], return_inverse=True)[1]
+            )
             is_key[j] = len(groups) > runs[-1] + changes[j]
         keys = np.flatnonzero(is_key & (changes > 0))
         if not len(keys):

@@ -95,7 +95,9 @@ def _read(archive: zipfile.ZipFile) -> "Detector":
             "upgrade hullwatch"
         )
     unread = set(archive.namelist())
-    parameters, fitted = (_decode(manifest[key], archive, unread) for key in ("parameters", "fitted"))
+    parameters, fitted = (
+        _decode(manifest[key], archive, unread) for key in ("parameters", "fitted")
+    )
     model = registry.find(manifest["detector"]).load()(**parameters)
     if any(name.startswith("_") or not name.endswith("_") for name in fitted):
         raise ValueError("it holds more than fitted state")
@@ -120,7 +122,9 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if isinstance(value, tuple):
         return {"tuple": [_encode(item, arrays) for item in value]}
     if type(value).__name__ in _PARTS:
-        fields = {f.name: _encode(getattr(value, f.name), arrays) for f in dataclasses.fields(value)}
+        fields = {
+            f.name: _encode(getattr(value, f.name), arrays) for f in dataclasses.fields(value)
+        }
         return {"part": type(value).__name__, "fields": fields}
     return [_encode(item, arrays) for item in value]
 

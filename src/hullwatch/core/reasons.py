@@ -93,7 +93,10 @@ class _Writer:
         views = self.expectations.views
         if line >= len(views):
             return self._oddities(line - len(views), at)
-        view, sheet = views[line], Sheet(self.sheet.plain[:, at], self.sheet.warp, self.sheet.n_levels)
+        view, sheet = (
+            views[line],
+            Sheet(self.sheet.plain[:, at], self.sheet.warp, self.sheet.n_levels),
+        )
         if isinstance(view, NumberView):
             claims = self._numbers(view, sheet, at)
         else:
@@ -155,7 +158,9 @@ class _Writer:
             if 0 < len(names) <= 4 and not (code in usual and seen):
                 claim += f"; expected {_listed([_quoted(name) for name in names], 'or')}"
             elif not novel:
-                claim += f"; that is so in {f'{seen:,}' if seen else 'none'} of {total:,} other rows"
+                claim += (
+                    f"; that is so in {f'{seen:,}' if seen else 'none'} of {total:,} other rows"
+                )
             elif close := difflib.get_close_matches(text, names, n=1, cutoff=0.75):
                 claim += f"; it is close to {_quoted(close[0])}"
             claims.append((claim, len(names) <= 4 or not novel))

@@ -46,15 +46,24 @@ class Gaussian:
 
     @cached_property
     def whitener(self) -> np.ndarray:
-        """W with W W' the precision. A singular direction gets a tiny variance, not none."""
-        spread = np.sqrt(np.diag(self.covariance))
-        spread = np.where(spread > 0, spread, spread.max() or 1.0)
-        variances, axes = np.linalg.eigh(self.covariance / np.outer(spread, spread))
-        return axes / np.sqrt(np.maximum(variances, _SINGULAR)) / spread[:, None]
+        return whiten(self.covariance)
 
     @cached_property
     def precision(self) -> np.ndarray:
         return self.whitener @ self.whitener.T
+
+
+def whiten(covariance: np.ndarray) -> np.ndarray:
+    """W with W W' the inverse of a covariance, or of each in a stack.
+
+    A singular direction gets a tiny variance, not none.
+    """
+    spread = np.sqrt(np.maximum(np.diagonal(covariance, axis1=-2, axis2=-1), 0))
+    spread = np.where(spread > 0, spread, spread.max() or 1.0)[..., None]
+    variances, axes = np.linalg.eigh(covariance / spread / spread.mT)
+    return np.ascontiguousarray(
+        axes / np.sqrt(np.maximum(variances, _SINGULAR))[..., None, :] / spread
+    )
 
 
 def minimum_determinant(X: np.ndarray, support: float, ridge: float | np.ndarray) -> Gaussian:
@@ -70,7 +79,9 @@ def minimum_determinant(X: np.ndarray, support: float, ridge: float | np.ndarray
         np.square(deviations / np.where(spread > 0, spread, 1.0)).sum(axis=1),
         Gaussian.fit(X, ridge).squared_distance(X),
     ]
-    _, distances = min((_concentrate(X, start, kept, ridge) for start in starts), key=lambda f: f[0])
+    _, distances = min(
+        (_concentrate(X, start, kept, ridge) for start in starts), key=lambda f: f[0]
+    )
     inliers = distances <= max(
         chdtri(d, 0.025) * _consistency(kept / n, d), np.partition(distances, kept - 1)[kept - 1]
     )
@@ -99,15 +110,16 @@ def _consistency(share: float, d: int) -> float:
 def rows_by_holes(X: np.ndarray, copies: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Batches of rows that miss equally many entries: their numbers, and the missing columns.
 
-    A batch is small enough that `copies` of it stay in cache.
+    A batch with holes is small enough that `copies` of it stay in cache.
     """
     missing = np.isnan(X)
     counts = missing.sum(axis=1) if missing.any() else np.zeros(len(X), np.int64)
     for count in np.flatnonzero(np.bincount(counts)):
         rows = np.flatnonzero(counts == count)
-        for part in chunks(len(rows), max(64, 2**17 // (copies * (X.shape[1] + count**2)))):
+        size = 2**17 // (copies * (X.shape[1] + count**2)) if count else 4096
+        for part in chunks(len(rows), max(64, size)):
             batch = rows[part]
-            yield batch, np.nonzero(missing[batch])[1].reshape(len(batch), count)
+            yield batch, np.nonzero(missing[batch if count else []])[1].reshape(len(batch), count)
 
 
 def fill_holes(

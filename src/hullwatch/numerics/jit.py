@@ -12,7 +12,8 @@ _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "fastmath": {"reassoc", "contract", "nsz"},
     "error_model": "numpy",
-    "no_cfunc_wrapper": True, "forceinline": True,
+    "no_cfunc_wrapper": True,
+    "forceinline": True,
 }
 
 

@@ -54,7 +54,7 @@ def chunks(n_rows: int, size: int) -> list[slice]:
 
 def map_rows(work: Callable[[np.ndarray], np.ndarray], X: np.ndarray) -> np.ndarray:
     """Apply a row-wise function to cache-sized chunks of `X`, and join the results."""
-    size = max(256, 2**17 // max(X.shape[1], 1))
+    size = int(np.clip(min(2**18 // max(X.shape[1], 1), len(X) // 4), 2048, 2**14))
     return np.concatenate(thread_map(lambda rows: work(X[rows]), chunks(len(X), size)))
 
 

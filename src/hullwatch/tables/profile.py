@@ -48,7 +48,10 @@ class Profile:
             np.where(scaled & (high > low), unit * deviation, 1.0),
             extremes,
             n_empty,
-            [None if size < 0 else count_codes(cells[:, j], size) for j, size in enumerate(n_levels)],
+            [
+                None if size < 0 else count_codes(cells[:, j], size)
+                for j, size in enumerate(n_levels)
+            ],
         )
 
     @cached_property

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from hullwatch.errors import InputError
+from hullwatch.numerics.threads import chunks, thread_map
 from hullwatch.tables.frames import Rows
 from hullwatch.tables.roles import SCORED, Role, number_role, text_role
 
@@ -105,8 +106,15 @@ class Schema:
         if isinstance(rows.data, np.ndarray) and (self.n_levels < 0).all():
             whole = len(positions) == rows.data.shape[1]
             return rows.data if whole else rows.data.take(positions, axis=1)
-        read = [c.read(rows.column(j)) for c, j in zip(self.scored, positions, strict=True)]
-        return pl.DataFrame(read, orient="col").to_numpy(order="c")
+        cells = np.empty((len(rows), len(positions)))
+        columns = [rows.column(j) for j in positions]
+
+        def read(part: slice) -> None:
+            lines = [c.read(values[part]) for c, values in zip(self.scored, columns, strict=True)]
+            cells[part] = np.array(lines).T
+
+        thread_map(read, chunks(len(rows), max(2048, 2**20 // len(positions))))
+        return cells
 
     def by_role(self) -> dict[str, list[str]]:
         """The names of the columns in each role."""

@@ -63,7 +63,9 @@ class NumberView:
             centres, spreads = centres[present], spreads[present]
         elif group is not None:
             padding = 0, sheet.n_levels[group] + 1 - len(centres)
-            centres, spreads = (np.pad(a, padding, constant_values=np.nan) for a in (centres, spreads))
+            centres, spreads = (
+                np.pad(a, padding, constant_values=np.nan) for a in (centres, spreads)
+            )
         fitted = slopes, group, knots, centres, spreads, tails, np.quantile(columns[0], [0, 1])
         return cls(target, warped, np.array(predictors, int), *fitted)
 
@@ -84,7 +86,9 @@ class NumberView:
     def usual_range(self, sheet: Sheet) -> np.ndarray:
         """(2, n) in standard units: the range that holds about 98% of such cells."""
         centre, spread = self._expect(sheet)
-        limits = np.broadcast_to(centre + spread * (self.tails[3] * [-1, 1])[:, None], (2, len(sheet)))
+        limits = np.broadcast_to(
+            centre + spread * (self.tails[3] * [-1, 1])[:, None], (2, len(sheet))
+        )
         return sheet.warp.undo(self.target, limits) if self.warped else limits
 
     def _columns(self, sheet: Sheet) -> np.ndarray:

@@ -23,7 +23,10 @@ def find_views(sample: Sheet, whole: Sheet, contaminated: bool) -> list[View]:
     views: list[View | None] = [NumberView.fit(sample, int(j), contaminated) for j in numbers]
     views += [LevelView.fit(whole, int(j)) for j in categories]
     if len(sample) >= _FEWEST_ROWS:
-        groupers = [*categories.tolist(), *(numbers.tolist() if len(numbers) <= _MOST_CURVES else [])]
+        groupers = [
+            *categories.tolist(),
+            *(numbers.tolist() if len(numbers) <= _MOST_CURVES else []),
+        ]
         if len(numbers):
             views += _number_views(sample, numbers, groupers, contaminated)
         part = sample.head(max(500, int(_WORK / max(len(categories) * len(groupers), 1))))
@@ -41,7 +44,9 @@ def _number_views(
     slopes, unexplained = _select_predictors(warped)
     plain_slopes, plain_unexplained = slopes, unexplained
     if sheet.warp.side.any():
-        plain_slopes, plain_unexplained = _select_predictors(_tamed(sheet.plain[numbers], clip=False))
+        plain_slopes, plain_unexplained = _select_predictors(
+            _tamed(sheet.plain[numbers], clip=False)
+        )
     lines = np.concatenate([warped, warped - slopes @ warped])
     groups, left = _select_groups(sheet, lines, np.tile(numbers, 2), groupers)
     for i, j in enumerate(numbers.tolist()):
@@ -100,7 +105,9 @@ def _select_predictors(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         factors.append(factor)
     slopes = np.zeros((d, d))
     for j in np.flatnonzero(chosen.any(axis=1)):
-        slopes[j, chosen[j]] = np.linalg.solve(gram[np.ix_(chosen[j], chosen[j])], gram[j, chosen[j]])
+        slopes[j, chosen[j]] = np.linalg.solve(
+            gram[np.ix_(chosen[j], chosen[j])], gram[j, chosen[j]]
+        )
     return slopes, unexplained
 
 

@@ -98,7 +98,9 @@ class Sheet:
         bins = int(np.clip(len(ordered) // 40, 2, 40))
         if len(distinct) > bins:
             distinct = np.unique(at_shares(ordered, list(np.linspace(0, 1, bins + 1)[:-1])))
-            following = ordered[np.minimum(ordered.searchsorted(distinct, "right"), len(ordered) - 1)]
+            following = ordered[
+                np.minimum(ordered.searchsorted(distinct, "right"), len(ordered) - 1)
+            ]
             # A value that fills a bin by itself gets that bin to itself.
             crowded = ordered.searchsorted(distinct, "right") - ordered.searchsorted(distinct)
             distinct = np.union1d(distinct, following[crowded > len(ordered) / bins])

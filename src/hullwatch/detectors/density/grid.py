@@ -33,7 +33,9 @@ class Grid:
             if edges is None:
                 line[:] = as_codes(values) + 2
             else:
-                low, high = self.profile.extremes[1:3, j] if own and self.fitted_span else edges[[0, -1]]
+                low, high = (
+                    self.profile.extremes[1:3, j] if own and self.fitted_span else edges[[0, -1]]
+                )
                 inside = (low <= values) & (values <= high)
                 # A value on an edge stays below it, however a change of unit rounds the two.
                 inner = edges[1:-1] + 1e-6 * np.diff(edges)[1:]
