@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
-_MODULES = {
+_TOOLS = {
     "Detector": "core.detector",
     "Findings": "auto.findings",
     "load": "core.model_file",
@@ -26,7 +26,9 @@ _MODULES = {
     "read_table": "tables.reading",
     "scan": "auto.tasks",
     "score": "auto.tasks",
-} | {entry.name: entry.module for entry in DETECTORS}
+}
+_MODULES = {name: f"hullwatch.{module}" for name, module in _TOOLS.items()}
+_MODULES |= {entry.name: entry.module for entry in DETECTORS}
 
 __all__ = ["InputError", "ModelFileError"]
 __all__ += list(_MODULES)
@@ -35,7 +37,7 @@ __all__ += list(_MODULES)
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'hullwatch' has no attribute {name!r}")
-    return getattr(import_module(f"hullwatch.{_MODULES[name]}"), name)
+    return getattr(import_module(_MODULES[name]), name)
 
 
 def __dir__() -> list[str]:

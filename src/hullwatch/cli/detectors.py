@@ -13,16 +13,21 @@ def detectors(
     json: options.Json = False,
 ) -> None:
     """List the detectors, and when to choose each."""
-    entries = [registry.find(name)] if name else registry.DETECTORS
+    chosen = registry.find(name) if name else None
     if json:
-        listed = [{"name": e.name, "family": e.family, "when": e.when} for e in entries]
+        listed = [
+            {"name": entry.name, "family": family.name, "when": entry.when}
+            for family in registry.FAMILIES
+            for entry in family.entries
+            if chosen in (None, entry)
+        ]
         print(dumps({"detectors": listed}))
-    elif name:
-        print(f"{entries[0].name}: {inspect.getdoc(entries[0].load())}")
+    elif chosen:
+        print(f"{chosen.name}: {inspect.getdoc(chosen.load())}")
     else:
-        width = max(len(entry.name) for entry in entries)
-        for family in dict.fromkeys(entry.family for entry in entries):
-            print(family)
-            for entry in entries:
-                if entry.family == family:
-                    print(f"  {entry.name:{width}}  {entry.when}")
+        width = max(len(entry.name) for entry in registry.DETECTORS)
+        for family in registry.FAMILIES:
+            if family.entries:
+                print(family.name)
+            for entry in family.entries:
+                print(f"  {entry.name:{width}}  {entry.when}")

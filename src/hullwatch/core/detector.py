@@ -16,6 +16,7 @@ from hullwatch.core.bulk_tail import bulk_p_values
 from hullwatch.core.calibration import Calibration, benjamini_hochberg, training_quantile
 from hullwatch.core.expectations import Expectations, rows_needed
 from hullwatch.core.reasons import reasons
+from hullwatch.core.sample import Sample
 from hullwatch.errors import InputError
 from hullwatch.numerics import progress
 from hullwatch.numerics.threads import thread_limit
@@ -57,11 +58,12 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
     n_jobs: int | None = None
 
     saturates: ClassVar[bool] = False  # the score stops growing, so it needs the range guard
+    takes_labels: ClassVar[bool] = False  # `_fit` accepts `anomalies`, the rows that y marks
     leaves_out_fairly: ClassVar[bool] = True  # `_leave_one_out` is close enough to calibrate on
 
     @abstractmethod
     def _fit(self, X: np.ndarray, rng: np.random.Generator) -> None:
-        """Learn from the `_features` of the training rows."""
+        """Learn from the `_features` of the normal rows, and any `Sample.extras` as keywords."""
 
     @abstractmethod
     def _score(self, X: np.ndarray) -> np.ndarray:
@@ -84,13 +86,11 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         return clone(self)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn what is normal from a table or a file, and set the threshold. `y` is not used."""
-        with thread_limit(self.n_jobs):
-            cells, left_out, rng = self._learn(as_rows(X))
-            progress.stage("calibrating")
-            self.calibration_ = self._calibrate(cells, left_out, rng)
-        self.threshold_ = self.threshold(self.false_alarm_rate)
-        return self
+        """Learn what is normal from a table or a file, and set the threshold.
+
+        `y` is 1 for a known anomaly; methods that take no labels ignore it.
+        """
+        return self._fit_table(X, y)
 
     def fit_scores(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """Fit without setting a threshold, as `scan` does: the rows' own scores and p-values."""
@@ -189,70 +189,88 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _learn(self, rows: Rows) -> tuple[np.ndarray, bool, np.random.Generator]:
-        """All of `fit` but calibration. Also says whether `training_scores_` left rows out."""
+    def _fit_table(self, X: Any, y: Any, sample_weight: Any = None, unlabeled: Any = None) -> Self:
+        """`fit`, for the methods whose own `fit` takes more arguments."""
+        with thread_limit(self.n_jobs):
+            sample, left_out, rng = self._learn(as_rows(X), y, sample_weight, unlabeled)
+            progress.stage("calibrating")
+            self.calibration_ = self._calibrate(sample, left_out, rng)
+        self.threshold_ = self.threshold(self.false_alarm_rate)
+        return self
+
+    def _learn(
+        self, rows: Rows, y: Any = None, sample_weight: Any = None, unlabeled: Any = None
+    ) -> tuple[Sample, np.ndarray | None, np.random.Generator]:
+        """All of a fit but calibration. Also returns scores fit to calibrate on, if it has any."""
         settings.share("false_alarm_rate", self.false_alarm_rate)
         settings.choice("threshold_rule", self.threshold_rule, ["conformal", "quantile"])
-        _require_size(rows)
+        _require_size(rows.source, *rows.data.shape)
         for name in vars(self).keys() - self.get_params(deep=False).keys():
             if name.endswith("_"):
                 delattr(self, name)
         progress.stage("fitting")
         rng = settings.generator(self.random_state)
         self.schema_ = Schema.infer(rows, self.ignore, self.only, self.category, self.number)
-        cells = self.schema_.cells(rows)
-        self.one_sided_ = (
-            OneSided.fit(cells, self.schema_, self.direction) if self.direction else None
-        )
-        cells = self.one_sided_.fold(cells) if self.one_sided_ else cells
+        all_cells = self.schema_.cells(rows)
+        self.one_sided_ = None
+        if self.direction:
+            self.one_sided_ = OneSided.fit(all_cells, self.schema_, self.direction)
+            all_cells = self.one_sided_.fold(all_cells)
+        others = None if unlabeled is None else self._cells(as_rows(unlabeled))
+        sample = Sample.split(all_cells, y if self.takes_labels else None, sample_weight, others)
+        cells = sample.cells
+        _require_size(f"the normal part of {rows.source}", *cells.shape)
 
-        X = self._fit_cells(cells, rng)
+        X = self._fit_sample(sample, rng)
         progress.stage("ranking")
         left_out = self._leave_one_out(X)
         scores = self._score(X) if left_out is None else left_out
         spread = np.quantile(scores, 0.99, method="lower") - scores.min()
         self.guard_unit_ = float(spread or np.ptp(scores) or 1.0)
-        self.training_scores_ = self._guarded(scores, cells, own=True)
+        self.training_scores_ = scores = self._guarded(scores, cells, own=True)
+        if sample.rows is not None:
+            self.training_scores_ = self._score_cells(all_cells)
+            self.training_scores_[sample.rows] = scores
         if "expectations_" not in vars(self):
             size = min(len(cells), rows_needed(self.schema_.n_levels))
             self._reason_sample = cells.take(rng.choice(len(cells), size, replace=False), axis=0)
         # A row makes its own level less rare, which leaving it out of the method cannot undo.
         fair = left_out is not None and self.leaves_out_fairly and not self.embedding_.crowded.any()
-        return cells, fair, rng
+        return sample, scores if fair else None, rng
 
-    def _fit_cells(self, cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        self.profile_ = Profile.fit(cells, self.schema_.n_levels, self.scale)
-        self.embedding_ = Embedding.fit(cells, self.profile_)
-        X = self._features(cells)
-        self._fit(X, rng)
+    def _fit_sample(self, sample: Sample, rng: np.random.Generator) -> np.ndarray:
+        self.profile_ = Profile.fit(sample.cells, self.schema_.n_levels, self.scale)
+        self.embedding_ = Embedding.fit(sample.cells, self.profile_)
+        X = self._features(sample.cells)
+        self._fit(X, rng, **sample.extras(self._features))
         return X
 
     def _calibrate(
-        self, cells: np.ndarray, left_out: bool, rng: np.random.Generator
+        self, sample: Sample, left_out: np.ndarray | None, rng: np.random.Generator
     ) -> Calibration:
-        n, d = cells.shape
-        memory, run_length = folds.serial_memory(cells, self.profile_.is_number), 1.0
+        n, d = sample.cells.shape
+        memory, run_length = folds.serial_memory(sample.cells, self.profile_.is_number), 1.0
         if memory:
-            scores = self._held_out_scores(cells, folds.block_folds(n, memory), rng)
+            scores = self._held_out_scores(sample, folds.block_folds(n, memory), rng)
             run_length = max(1.0, memory / 4 * len(scores) / n)
-        elif left_out and n >= 56 * np.sqrt(d):  # in fewer rows, each one sways the scaling
-            scores = self.training_scores_
+        elif left_out is not None and n >= 56 * np.sqrt(d):  # fewer rows each sway the scaling
+            scores = left_out
         else:
-            scores = self._held_out_scores(cells, folds.random_folds(n, rng), rng)
+            scores = self._held_out_scores(sample, folds.random_folds(n, rng), rng)
         if self.contaminated:
             scores = scores[~benjamini_hochberg(self._bulk_p_values(scores), 0.05)]
         # Nudged, so that a new row that ties with these stays normal however it is rounded.
         return Calibration(np.sort(scores + 1e-9 * np.abs(scores)), run_length)
 
     def _held_out_scores(
-        self, cells: np.ndarray, splits: Iterable[folds.Fold], rng: np.random.Generator
+        self, sample: Sample, splits: Iterable[folds.Fold], rng: np.random.Generator
     ) -> np.ndarray:
         scores = []
         for kept, held in splits:
             copy = self._copy_for_refit()
             copy.schema_, copy.guard_unit_ = self.schema_, self.guard_unit_
-            copy._fit_cells(cells[kept], rng)
-            scores.append(copy._score_cells(cells[held]))
+            copy._fit_sample(sample.fold(kept, held), rng)
+            scores.append(copy._score_cells(sample.cells[held]))
         return np.concatenate(scores)
 
     def _cells(self, rows: Rows) -> np.ndarray:
@@ -268,14 +286,13 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         return scores + self.guard_unit_ * self.profile_.guard(cells, own, self.saturates)
 
 
-def _require_size(rows: Rows) -> None:
-    n, d = rows.data.shape
+def _require_size(source: str, n: int, d: int) -> None:
     if d == 0 and n > 0:
         raise InputError(
-            f"{rows.source} has 0 feature(s) (shape=({n}, 0)) while a minimum of 1 is required."
+            f"{source} has 0 feature(s) (shape=({n}, 0)) while a minimum of 1 is required."
         )
     if n < _FEWEST_ROWS:
         held = ["no rows", "only one row (1 sample)", "only two rows"][n]
         raise InputError(
-            f"{rows.source} has {held}; at least {_FEWEST_ROWS} are needed, and 30 or more are better"
+            f"{source} has {held}; at least {_FEWEST_ROWS} are needed, and 30 or more are better"
         )

@@ -22,29 +22,24 @@ _MANIFEST = "manifest.json"
 
 # The only types that a file can name. Each is a dataclass, and those whose arrays reach compiled
 # code check them as they are built.
-_PARTS = {
-    "Alarm": "auto.alarm",
-    "Blend": "auto.blend",
+_SHARED_PARTS = {
     "Calibration": "core.calibration",
-    "Cloud": "auto.alarm",
     "Column": "tables.schema",
-    "Core": "auto.geometry",
     "Embedding": "tables.embedding",
     "Expectations": "core.expectations.model",
     "Forest": "numerics.forest",
     "Gaussian": "numerics.gaussian",
-    "Grid": "detectors.density.grid",
     "LevelView": "core.expectations.levels",
     "Mixture": "numerics.mixture",
-    "Neighbourhood": "auto.geometry",
-    "Neighbours": "auto.geometry",
     "NumberView": "core.expectations.numbers",
     "OneSided": "tables.direction",
     "PointIndex": "numerics.pairwise",
     "Profile": "tables.profile",
     "Schema": "tables.schema",
-    "Tally": "detectors.density.grid",
     "Warp": "core.expectations.sheet",
+}
+_PARTS = {name: f"hullwatch.{module}" for name, module in _SHARED_PARTS.items()} | {
+    name: module for family in registry.FAMILIES for name, module in family.parts.items()
 }
 
 
@@ -146,7 +141,7 @@ def _decode(value: Any, archive: zipfile.ZipFile, unread: set[str]) -> Any:
         case {"tuple": list(items)}:
             return tuple(map(decode, items))
         case {"part": str(name), "fields": dict(fields)}:
-            part = getattr(import_module(f"hullwatch.{_PARTS[name]}"), name)
+            part = getattr(import_module(_PARTS[name]), name)
             return part(**{key: decode(item) for key, item in fields.items()})
         case list():
             return list(map(decode, value))

@@ -1,50 +1,23 @@
 """The list of detectors, which drives lazy imports, the CLI, model files and the common tests."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
 
+from hullwatch.core.family import Entry, Family
 from hullwatch.errors import InputError
 
-if TYPE_CHECKING:
-    from hullwatch.core.detector import Detector
-
-
-class Entry(NamedTuple):
-    name: str
-    family: str
-    module: str
-    when: str  # to choose it
-
-    def load(self) -> "type[Detector]":
-        return getattr(import_module(f"hullwatch.{self.module}"), self.name)
-
-
-# fmt: off
-DETECTORS = (
-    Entry("AutoDetector", "Default", "auto.auto_detector",
-          "Any table, with no tuning. Start here."),
-    Entry("Histogram", "Density", "detectors.density.histogram",
-          "Rare values in single columns, or rare cells of a grid in a few."),
-    Entry("KDE", "Density", "detectors.density.kde",
-          "A smooth density of any shape, in up to about ten columns."),
-    Entry("GaussianMixture", "Density", "detectors.density.gaussian_mixture",
-          "A few operating modes, or rows with many missing cells."),
-    Entry("Mahalanobis", "Density", "detectors.density.mahalanobis",
-          "One cloud of correlated numbers; robust if it holds outliers."),
-    Entry("PCA", "Density", "detectors.density.pca",
-          "Many columns that a few hidden factors drive."),
-    Entry("BayesianNetwork", "Density", "detectors.density.bayesian_network",
-          "Categories that depend on each other."),
-    Entry("KNN", "Distance", "detectors.distance.knn",
-          "Clean training rows of any shape; a strong baseline."),
-    Entry("DistanceOutlier", "Distance", "detectors.distance.distance_outlier",
-          "You know the distance at which two rows count as alike."),
-    Entry("LOF", "Distance", "detectors.distance.lof",
-          "Clusters of very different density."),
-    Entry("IsolationForest", "Distance", "detectors.distance.isolation_forest",
-          "Very many rows, some of them anomalies, and little time."),
+_PACKAGES = (
+    "auto",
+    "detectors.density",
+    "detectors.distance",
+    "detectors.ratio",
+    "detectors.support_vectors",
+    "detectors.hulls",
+    "detectors.convex",
+    "detectors.ensembles",
 )
-# fmt: on
+
+FAMILIES: list[Family] = [import_module(f"hullwatch.{name}").FAMILY for name in _PACKAGES]
+DETECTORS = [entry for family in FAMILIES for entry in family.entries]
 
 
 def find(name: str) -> Entry:

@@ -1,1 +1,21 @@
 """Detectors that score a row by how far it lies from the others."""
+
+from hullwatch.core.family import Entry, Family
+
+FAMILY = Family(
+    "Distance",
+    [
+        Entry("KNN", f"{__name__}.knn", "Clean training rows of any shape; a strong baseline."),
+        Entry(
+            "DistanceOutlier",
+            f"{__name__}.distance_outlier",
+            "You know the distance at which two rows count as alike.",
+        ),
+        Entry("LOF", f"{__name__}.lof", "Clusters of very different density."),
+        Entry(
+            "IsolationForest",
+            f"{__name__}.isolation_forest",
+            "Very many rows, some of them anomalies, and little time.",
+        ),
+    ],
+)

@@ -1,0 +1,1 @@
+"""Comparing detectors on labelled data."""
