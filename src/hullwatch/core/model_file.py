@@ -44,18 +44,8 @@ _PARTS = {name: f"hullwatch.{module}" for name, module in _SHARED_PARTS.items()}
 
 
 def save(model: "Detector", fitted: dict[str, Any], path: str | os.PathLike[str]) -> None:
-    name, parameters = type(model).__name__, model.get_params(deep=False)
-    if all(entry.name != name for entry in registry.DETECTORS):
-        raise InputError(f"{name} is not a registered detector, so it cannot be saved")
-    if not isinstance(parameters["random_state"], int | np.integer):
-        parameters["random_state"] = None
     arrays: list[np.ndarray] = []
-    manifest = {
-        "format": FORMAT,
-        "detector": name,
-        "parameters": _encode(parameters, arrays),
-        "fitted": _encode(fitted, arrays),
-    }
+    manifest = {"format": FORMAT} | _encode_detector(model, fitted, arrays)
     with atomic_write(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest))
         for number, array in enumerate(arrays):
@@ -89,18 +79,37 @@ def _read(archive: zipfile.ZipFile) -> "Detector":
             f"has format {manifest['format']}, and this release reads up to {FORMAT}: "
             "upgrade hullwatch"
         )
-    unread = set(archive.namelist())
-    parameters, fitted = (
-        _decode(manifest[key], archive, unread) for key in ("parameters", "fitted")
-    )
-    model = registry.find(manifest["detector"]).load()(**parameters)
-    if any(name.startswith("_") or not name.endswith("_") for name in fitted):
-        raise ValueError("it holds more than fitted state")
-    vars(model).update(fitted)
+    model = _decode_detector(manifest, archive, set(archive.namelist()))
     # Parts that do not fit together should fail here, not on the user's data.
     probe = np.zeros((1, len(model.schema_.scored)))
     model.calibration_.p_value(model._score_cells(probe) - model.threshold_)
     model.expectations_.by_row(probe, own=False)
+    return model
+
+
+def _encode_detector(
+    model: "Detector", fitted: dict[str, Any], arrays: list[np.ndarray]
+) -> dict[str, Any]:
+    name, parameters = type(model).__name__, model.get_params(deep=False)
+    if all(entry.name != name for entry in registry.DETECTORS):
+        raise InputError(f"{name} is not a registered detector, so it cannot be saved")
+    if not isinstance(parameters["random_state"], int | np.integer):
+        parameters["random_state"] = None
+    return {
+        "detector": name,
+        "parameters": _encode(parameters, arrays),
+        "fitted": _encode(fitted, arrays),
+    }
+
+
+def _decode_detector(
+    record: dict[str, Any], archive: zipfile.ZipFile, unread: set[str]
+) -> "Detector":
+    parameters, fitted = (_decode(record[key], archive, unread) for key in ("parameters", "fitted"))
+    model = registry.find(record["detector"]).load()(**parameters)
+    if any(name.startswith("_") or not name.endswith("_") for name in fitted):
+        raise ValueError("it holds more than fitted state")
+    vars(model).update(fitted)
     return model
 
 
@@ -116,6 +125,9 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return {"mapping": [[_encode(part, arrays) for part in item] for item in value.items()]}
     if isinstance(value, tuple):
         return {"tuple": [_encode(item, arrays) for item in value]}
+    if hasattr(value, "get_params"):  # a detector within a detector, fitted or not
+        fitted = {name: item for name, item in vars(value).items() if name.endswith("_")}
+        return _encode_detector(value, fitted, arrays)
     if type(value).__name__ in _PARTS:
         fields = {
             f.name: _encode(getattr(value, f.name), arrays) for f in dataclasses.fields(value)
@@ -143,6 +155,8 @@ def _decode(value: Any, archive: zipfile.ZipFile, unread: set[str]) -> Any:
         case {"part": str(name), "fields": dict(fields)}:
             part = getattr(import_module(_PARTS[name]), name)
             return part(**{key: decode(item) for key, item in fields.items()})
+        case {"detector": str()}:
+            return _decode_detector(value, archive, unread)
         case list():
             return list(map(decode, value))
         case dict():

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from hullwatch.numerics.gaussian import Gaussian, fill_holes, rows_by_holes, whiten
 from hullwatch.numerics.jit import jit
+from hullwatch.numerics.kmeans import kmeans
 from hullwatch.numerics.threads import thread_map
 
 _TILE = 128  # rows; with their offsets and whitened copies they stay in cache
@@ -38,18 +38,11 @@ class Mixture:
         cls, X: np.ndarray, k: int, ridge: float, rng: np.random.Generator
     ) -> "Mixture":
         """A start for EM: k-means++ clusters of complete rows. Ties may leave fewer than `k`."""
-        centres = [X[rng.integers(len(X))]]
-        squares = np.square(X - centres[0]).sum(axis=1)
-        while len(centres) < k and squares.any():
-            centres.append(X[rng.choice(len(X), p=squares / squares.sum())])
-            squares = np.minimum(squares, np.square(X - centres[-1]).sum(axis=1))
-        for _ in range(4):
-            labels = cdist(X, centres, "sqeuclidean").argmin(axis=1)
-            clusters = [X[labels == label] for label in np.unique(labels)]
-            centres = [cluster.mean(axis=0) for cluster in clusters]
+        centres, labels, _ = kmeans(X, k, rng, max_iter=4)
+        clusters = [X[labels == label] for label in range(len(centres))]
         return cls(
             np.array([len(cluster) / len(X) for cluster in clusters]),
-            np.array(centres),
+            centres,
             np.array([Gaussian.fit(cluster, ridge).covariance for cluster in clusters]),
         )
 

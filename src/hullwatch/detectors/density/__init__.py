@@ -29,6 +29,7 @@ FAMILY = Family(
             f"{__name__}.bayesian_network",
             "Categories that depend on each other.",
         ),
+        Entry("RoughSet", f"{__name__}.rough_set", "Rare combinations of a few categories."),
     ],
     parts={
         "Grid": f"{__name__}.grid",
