@@ -1,0 +1,220 @@
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import stdtrit
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from hullwatch.core import settings
+from hullwatch.core.detector import Detector
+from hullwatch.detectors.convex.bulk import tame_rows
+from hullwatch.errors import InputError
+from hullwatch.numerics.huber import HuberProgram
+from hullwatch.tables.frames import as_rows
+from hullwatch.tables.roles import Role
+from hullwatch.tables.schema import locate
+
+_ALPHAS = np.geomspace(1e-9, 10, 31)  # in units of the predictors' mean sum of squares
+_LEAST_STIFFNESS = 1e-30  # stands for none, which would leave a row's loss undefined
+
+
+@dataclass(eq=False, repr=False)
+class MeanShiftRegression(Detector):
+    """How far a target column lies from what the other columns predict, in robust deviations.
+
+    Our reconstruction of CM_TMSOM (Taylan, Yerlikaya-Özkurt, Bilgiç Uçak and Weber). Rows with
+    significant studentised residuals each get a shift of their own, and the fit minimises
+
+        sum Huber(y - intercept - X coef - shifts) + alpha |coef|^2 / 2 + shift_alpha |shifts|^2 / 2
+
+    Parameters
+    ----------
+    target : the column, by name or position; by default the last number that varies.
+    alpha : the penalty on the coefficients; "auto" chooses by generalised cross-validation.
+    shift_alpha : the penalty on the shifts. At 0 a shifted row has no say in the fit.
+    epsilon : the residual, in robust deviations, at which the loss turns from square to straight.
+    significance : the chance that any row gets a shift if the noise is Gaussian.
+    max_iter, tol : the most Newton steps, and the `kkt_residual_` at which they stop.
+
+    >>> rng = np.random.default_rng(0)
+    >>> x = rng.normal(size=200)
+    >>> y = 3 * x + rng.normal(0, 0.1, 200)
+    >>> y[17] += 2
+    >>> model = MeanShiftRegression().fit(np.column_stack([x, y]))
+    >>> model.coef_.round(1), model.shifted_, model.shifts_.round()
+    (array([3.]), array([17]), array([2.]))
+    """
+
+    target: str | int | None = None
+    alpha: float | str = "auto"
+    shift_alpha: float = 1e-3
+    epsilon: float = 1.345
+    significance: float = 0.05
+    max_iter: int = 100
+    tol: float = 1e-8
+
+    saturates = True  # it is blind to a row that is far out, but on the plane
+
+    @property
+    def target_(self) -> str:
+        return self.schema_.scored[self.column_].name
+
+    @property
+    def coef_(self) -> np.ndarray:
+        """In the input's units: for the other numbers, then for the levels of any categories."""
+        return np.delete(-self.normal_ / self._units[1], self._axis) * self._units[1][self._axis]
+
+    @property
+    def intercept_(self) -> float:
+        centre, unit = self._units
+        return float((self.level_ + self.normal_ @ (centre / unit)) * unit[self._axis])
+
+    def predict_target(self, X: Any) -> np.ndarray:
+        """The target that each row's other columns predict. Its own target may be empty."""
+        check_is_fitted(self)
+        cells = self._cells(as_rows(X)).copy()
+        cells[:, self.column_] = np.nan
+        features = self._features(cells)
+        features[:, self._axis] = 0
+        centre, unit = self._units
+        return centre[self._axis] + unit[self._axis] * (self.level_ - features @ self.normal_)
+
+    @property
+    def _axis(self) -> int:
+        """The target's place among the features, in which the numbers come first."""
+        return int(np.count_nonzero(self.profile_.is_number[: self.column_]))
+
+    @property
+    def _units(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each feature's origin and unit."""
+        numbers = self.profile_.is_number
+        padding = 0, len(self.normal_) - numbers.sum()
+        centre, unit = self.profile_.centre[numbers], self.profile_.scale[numbers]
+        return np.pad(centre, padding), np.pad(unit, padding, constant_values=1)
+
+    def _find_target(self) -> int:
+        """The target's place among the scored columns."""
+        columns, scored = self.schema_.columns, self.schema_.scored
+        numbers = [j for j, column in enumerate(scored) if column.levels is None]
+        if self.target is None:
+            if not numbers:
+                raise InputError(f"there is no column of numbers to predict ({self.schema_})")
+            return max(numbers, key=lambda j: (scored[j].role == Role.NUMBER, j))
+        if not isinstance(self.target, str | int | np.integer):
+            raise InputError(f"target must be one column's name or position, not {self.target!r}")
+        column = columns[locate([self.target], [c.name for c in columns], "the table")[0]]
+        if column not in scored or column.levels is not None:
+            raise InputError(
+                f"the target {column.name!r} must be a number, but its role is {column.role}"
+            )
+        return scored.index(column)
+
+    def _features(self, cells: np.ndarray) -> np.ndarray:
+        """A missing target stays missing: a filled one would lie on the plane and fake its fit."""
+        if "column_" not in vars(self):
+            self.column_ = self._find_target()
+        X = super()._features(cells)
+        X[~np.isfinite(cells[:, self.column_]), self._axis] = np.nan
+        return X
+
+    def _fit(self, X: np.ndarray, rng: np.random.Generator) -> None:
+        epsilon = settings.positive("epsilon", self.epsilon)
+        shift_alpha = settings.positive("shift_alpha", self.shift_alpha, or_zero=True)
+        limits = settings.count("max_iter", self.max_iter), settings.positive("tol", self.tol)
+        self.rows_ = rows = np.flatnonzero(~np.isnan(X[:, self._axis]))
+        if not len(rows):
+            raise InputError(f"the target {self.target_!r} has no values")
+        self.rows_ = rows = rows[tame_rows(X[rows])]
+        centre = X[rows].mean(axis=0)
+        program, axes = self._ridge_program(X[rows] - centre)
+
+        # A pilot without shifts, robust so that outliers do not mask each other.
+        b = program.solve(np.zeros(len(program.ridge)), 1, 0.0).coefficients
+        for _ in range(2):
+            scale = _robust_scale(program.y - program.X @ b, program.y)
+            program = replace(program, cap=epsilon * scale)
+            b = program.solve(b, 10, 1e-2).coefficients
+        residuals, variances = program.left_out(b)
+        studentised = residuals / np.sqrt(variances)
+        self.scale_ = _robust_scale(studentised, program.y)
+        shifted = np.abs(studentised) > self.scale_ * self._cut(variances)
+
+        # Minimising over a row's shift leaves the same loss, only softer.
+        softened = max(shift_alpha / (1 + shift_alpha), _LEAST_STIFFNESS)
+        stiffness = np.where(shifted, softened, 1.0)
+        program = replace(program, cap=epsilon * self.scale_, stiffness=stiffness)
+        fit = program.solve(b, *limits)
+        b, self.objective_, self.kkt_residual_, self.n_iter_, self.converged_ = fit
+        if not self.converged_:
+            message = f"MeanShiftRegression stopped at a KKT residual of {self.kkt_residual_:.2g}"
+            warnings.warn(f"{message}: raise max_iter", ConvergenceWarning, stacklevel=2)
+        self.normal_ = np.insert(-axes @ b[1:], self._axis, 1.0)
+        self.level_ = float(b[0] + centre @ self.normal_)
+        self._solved = program, b
+        self.shifted_ = rows[shifted]
+        misses = (program.y - program.X @ b)[shifted]
+        most = program.cap / shift_alpha if shift_alpha else np.inf
+        unit = self.profile_.scale[self.column_]
+        self.shifts_ = unit * np.clip(misses / (1 + shift_alpha), -most, most)
+
+    def _ridge_program(self, centred: np.ndarray) -> tuple[HuberProgram, np.ndarray]:
+        """Plain ridge regression on an intercept and the predictors' principal axes, and those.
+
+        The penalty is the same on any axes, and on these there are never more columns than rows.
+        """
+        y, predictors = centred[:, self._axis].copy(), np.delete(centred, self._axis, axis=1)
+        n, d = predictors.shape
+        spectrum, axes = np.linalg.eigh(
+            predictors.T @ predictors if n > d else predictors @ predictors.T
+        )
+        varying = spectrum > 1e-14 * spectrum.max(initial=0)
+        spectrum, axes = spectrum[varying], axes[:, varying]
+        if n <= d:
+            axes = predictors.T @ axes / np.sqrt(spectrum)
+        design = np.column_stack([np.ones(n), predictors @ axes])
+        if self.alpha == "auto":
+            self.alpha_ = _cross_validated_alpha(design[:, 1:], spectrum, y)
+        else:
+            self.alpha_ = settings.positive("alpha", self.alpha, or_zero=True)
+        ridge = np.append(0.0, np.full(len(spectrum), self.alpha_))
+        return HuberProgram(design, y, ridge, np.inf, np.ones(n)), axes
+
+    def _cut(self, variances: np.ndarray) -> float:
+        """Bonferroni's bound on a studentised residual."""
+        level = settings.share("significance", self.significance) / len(variances)
+        freedom = (1 / variances).sum() - 1  # the rows, less their leverages and the one left out
+        return float(-stdtrit(max(freedom, 1.0), level / 2))
+
+    def _score(self, X: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(np.abs(X @ self.normal_ - self.level_) / self.scale_)
+
+    def _leave_one_out(self, X: np.ndarray) -> np.ndarray:
+        scores, (program, b) = self._score(X), vars(self).pop("_solved")
+        scores[self.rows_] = np.abs(program.left_out(b)[0]) / self.scale_
+        return scores
+
+    def _copy_for_refit(self) -> Self:
+        return super()._copy_for_refit().set_params(alpha=self.alpha_)
+
+
+def _cross_validated_alpha(components: np.ndarray, spectrum: np.ndarray, y: np.ndarray) -> float:
+    """The penalty with the least generalised cross-validation error, on orthogonal columns."""
+    if not len(spectrum):
+        return 0.0
+    y = y.clip(*np.median(y) + np.array([-10, 10]) * _robust_scale(y - np.median(y), y))
+    y = y - y.mean()
+    explained, alphas = (y @ components) ** 2 / spectrum, _ALPHAS * spectrum.mean()
+    shrunk = alphas[:, None] / (spectrum + alphas[:, None])
+    errors = max(y @ y - explained.sum(), 0) + shrunk**2 @ explained
+    # Counting each degree of freedom 1.4 times keeps it from interpolating (Kim and Gu).
+    freedom = len(y) - 1 - 1.4 * (1 - shrunk).sum(axis=1)
+    return float(alphas[np.argmin(errors / np.maximum(freedom, 1e-30) ** 2)])
+
+
+def _robust_scale(residuals: np.ndarray, y: np.ndarray) -> float:
+    """The noise's deviation from the median size; where most are tied, from the mean size."""
+    sizes = np.abs(residuals)
+    median = np.partition(sizes, len(sizes) // 2)[len(sizes) // 2]
+    return float(max(1.4826 * median, 0.1 * sizes.mean(), 1e-7 * np.abs(y).mean()) or 1.0)
