@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri
+from scipy.special import chdtri, log_ndtr, ndtri
 
 from hullwatch.core.expectations import Expectations
 from hullwatch.core.expectations.sheet import Sheet
@@ -12,6 +12,7 @@ from hullwatch.numerics.pairwise import PointIndex
 
 _CLOUD_ROWS = 2048
 _GAMMA = [1, 2]  # the signs that are sums of many terms
+_DOUBT = np.array([0.0, 0.5, 4.0, 0.5])  # nats; few clouds are Gaussian, so that sign gets most
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,41 +24,45 @@ class Alarm:
     tail through its median and upper decile, which a few anomalies cannot stretch.
     """
 
-    centres: np.ndarray  # (4,)
+    origins: np.ndarray  # (4,)
+    centres: np.ndarray
     units: np.ndarray
     bars: np.ndarray  # nats
 
     @classmethod
     def fit(cls, signs: np.ndarray, expectations: Expectations, contaminated: bool) -> "Alarm":
-        centres, high = np.quantile(_shaped(signs), [0.5, 0.9], axis=0, method="lower")
+        origins = np.zeros(4)
+        origins[_GAMMA] = 0.8 * np.quantile(signs[:, _GAMMA], 0.01, axis=0)
+        shaped = _shaped(signs - origins)
+        centres, high = np.quantile(shaped, [0.5, 0.9], axis=0, method="lower")
         centres[0] = np.log(len(expectations.views) + 1)  # surprises are in nats already
         units = (high - centres) / [np.inf, ndtri(0.9), ndtri(0.9), np.log(5)]
         # For tied rows: even independent cells would spread the mean surprise this far.
-        independent = 0.25 / np.sqrt(len(expectations.profile.centre))
+        independent = 0.33 / np.sqrt(len(expectations.profile.centre))
         units = np.maximum(units, [1.0, independent, 0.1, centres[3] / 12 + 1e-3])
         # Where real tails are heavier than these assume, the table itself raises the bar.
         share = 0.1 if contaminated else 0.01
-        observed = np.quantile(_nats(signs, centres, units), 1 - share, axis=0) + np.log(share)
+        observed = np.quantile(_nats(shaped, centres, units), 1 - share, axis=0) + np.log(share)
         chances = np.log(max(expectations.profile.n_rows, 500))
-        return cls(centres, units, chances + np.maximum(observed, 0))
+        return cls(origins, centres, units, chances + _DOUBT + np.maximum(observed, 0))
 
     def excess(self, signs: np.ndarray) -> np.ndarray:
         """In nats; 0 for nearly every row."""
-        return (_nats(signs, self.centres, self.units) - self.bars).max(axis=1).clip(min=0)
+        nats = _nats(_shaped(signs - self.origins), self.centres, self.units)
+        return (nats - self.bars).max(axis=1).clip(min=0)
 
 
 def _shaped(signs: np.ndarray) -> np.ndarray:
     """The cube root of a gamma variable is about normal (Wilson and Hilferty)."""
-    shaped = signs.copy()
-    shaped[:, _GAMMA] = np.cbrt(signs[:, _GAMMA])
-    return shaped
+    signs[:, _GAMMA] = np.cbrt(signs[:, _GAMMA])
+    return signs
 
 
-def _nats(signs: np.ndarray, centres: np.ndarray, units: np.ndarray) -> np.ndarray:
-    nats = (_shaped(signs) - centres) / units
+def _nats(shaped: np.ndarray, centres: np.ndarray, units: np.ndarray) -> np.ndarray:
+    nats = (shaped - centres) / units
     nats[:, _GAMMA] = -log_ndtr(-nats[:, _GAMMA])
     # The tails are not to be believed far out, and no sign may outshout the others without end.
-    nats[:, 1:] = np.minimum(nats[:, 1:], 15 * (1 + np.log(np.maximum(nats[:, 1:] / 15, 1))))
+    nats[:, 1:] = np.minimum(nats[:, 1:], 20 * (1 + np.log(np.maximum(nats[:, 1:] / 20, 1))))
     return nats
 
 
@@ -94,6 +99,8 @@ class Cloud:
         distances = np.zeros((len(points), 2))
         distances[whole, 0] = self.gaussian.squared_distance(points[whole])
         if self.index:
-            white, k = points[whole] @ self.gaussian.whitener, max(5, len(self.index) // 50)
-            distances[whole, 1] = self.index.map_nearest(white, k, lambda _, near, __: near[:, -1])
+            # Toward the rim every cloud thins out, so only a gap well inside it means anything.
+            inside = whole & (distances[:, 0] < chdtri(len(self.columns), 0.1))
+            white, k = points[inside] @ self.gaussian.whitener, max(5, len(self.index) // 50)
+            distances[inside, 1] = self.index.map_nearest(white, k, lambda _, near, __: near[:, -1])
         return distances

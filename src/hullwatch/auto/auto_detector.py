@@ -75,7 +75,8 @@ class AutoDetector(Detector):
         return np.concatenate(thread_map(score, chunks(len(X), 4096)))
 
     def _leave_one_out(self, X: np.ndarray) -> np.ndarray:
-        rows, left_out = vars(self).pop("_sample")
+        rows, left_out = self._sample
+        del self._sample
         scores = self._score(X, own=True) if len(rows) < len(X) else np.empty(len(X))
         scores[rows] = left_out
         return scores

@@ -12,7 +12,7 @@ from hullwatch.core import settings
 from hullwatch.numerics import progress
 from hullwatch.tables.frames import Rows
 from hullwatch.tables.schema import Schema
-from hullwatch.tables.writing import check_output, write_table
+from hullwatch.tables.writing import check_output, holds_types, write_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +54,7 @@ class Findings:
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write every input row as it came, with the columns of `to_frame` added."""
         check_output(path, inputs=self.rows.files)
-        table, added = self.rows.as_given(), self.to_frame()
+        table, added = self.rows.as_given(typed=holds_types(path)), self.to_frame()
         progress.stage("writing")
         for column in added:
             name = column.name

@@ -101,5 +101,5 @@ def _columns(schema: "Schema") -> None:
 def _wrapped(start: str, text: str, gap: bool = False) -> None:
     """Fold long lines in a terminal only, so that pipes get one finding a line."""
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-    indents = {"initial_indent": start, "subsequent_indent": " " * len(start)}
-    print("\n" * gap + textwrap.fill(printable(text), width, break_on_hyphens=False, **indents))
+    wrapper = textwrap.TextWrapper(width, start, " " * len(start), break_on_hyphens=False)
+    print("\n" * gap + wrapper.fill(printable(text)))

@@ -34,8 +34,8 @@ def reasons(
         clauses: list[list[str]] = [[] for _ in range(len(sheet))]
         for line, at, notable in _blame(expectations, sheet, cells[part], own):
             for i, clause, rare in zip(at, writer.clauses(line, at), notable, strict=True):
-                clauses[i].append(clause if rare else f"{clause}. No value in the row is rare")
-        sentences += [". Also ".join(found) or "no value in the row is rare" for found in clauses]
+                clauses[i].append(clause if rare else f"{clause}. No single value is rare")
+        sentences += [". Also ".join(found) or "no single value is rare" for found in clauses]
     return sentences
 
 

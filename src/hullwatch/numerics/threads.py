@@ -7,11 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from hullwatch.errors import InputError
 from hullwatch.numerics import progress
 
 Item = TypeVar("Item")
@@ -23,6 +25,8 @@ _n_jobs: ContextVar[int | None] = ContextVar("n_jobs", default=None)
 @contextmanager
 def thread_limit(n_jobs: int | None) -> Iterator[None]:
     """Use `n_jobs` threads within the block: -1 is all cores, and None changes nothing."""
+    if not isinstance(n_jobs, Integral | None):
+        raise InputError(f"n_jobs must be a whole number, not {n_jobs!r}")
     token = _n_jobs.set(_n_jobs.get() if n_jobs is None else n_jobs)
     try:
         yield

@@ -51,7 +51,7 @@ class Embedding:
     def transform(self, Z: np.ndarray, fill: bool = True) -> np.ndarray:
         X = Z
         if not self.profile.is_number.all():
-            axes = [self._axes(j, Z[:, j]) for j in np.flatnonzero(~self.profile.is_number)]
+            axes = [self._axes(int(j), Z[:, j]) for j in np.flatnonzero(~self.profile.is_number)]
             X = np.concatenate([Z[:, self.profile.is_number], *axes], axis=1)
         return self.fill(X) if fill else X
 

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from hullwatch.errors import InputError
+from hullwatch.tables.layout import unique_names
 from hullwatch.tables.reading import Table, read_table
 
 
@@ -38,20 +39,23 @@ class Rows:
         return [f"x{j}" for j in range(self.data.shape[1])]
 
     def column(self, position: int) -> pl.Series:
+        """The values alone: Polars would take a name such as `*` for a pattern."""
         if isinstance(self.data, pl.DataFrame):
-            return self.data.to_series(position)
-        return pl.Series(f"x{position}", self.data[:, position])
+            return self.data.to_series(position).alias("")
+        return pl.Series(self.data[:, position])
 
     def take(self, rows: np.ndarray) -> "Rows":
         return Rows(self.data[rows], self.named)
 
-    def as_given(self) -> pl.DataFrame:
-        """The rows as a frame, with a file's cells spelled as they were in it."""
+    def as_given(self, typed: bool) -> pl.DataFrame:
+        """The rows as a frame. A file's cells keep their spelling, unless `typed` is asked for."""
         if self.table:
-            return self.table.original
+            original, frame = self.table.original, self.table.frame
+            is_text = all(dtype == pl.String for dtype in original.dtypes)
+            return frame if typed and is_text else original
         if isinstance(self.data, np.ndarray):
             return pl.from_numpy(self.data, self.names, orient="row")
-        return self.data
+        return pl.DataFrame(dict(zip(unique_names(self.names), self.data, strict=True)))
 
 
 def as_rows(X: Any) -> Rows:
@@ -88,12 +92,14 @@ def as_rows(X: Any) -> Rows:
     return Rows(pl.DataFrame(columns), named)
 
 
-def _from_pandas(column: nw.Series[Any]) -> pl.Series:
+def _from_pandas(column: Any) -> pl.Series:
     """Convert without PyArrow, which pandas users need not have."""
     values = column.to_numpy()
     if values.dtype.kind in "biufmM":
         return pl.Series(values)
-    return _from_objects(np.where(column.is_null().to_numpy(), None, values))
+    values = values.astype(object)
+    values[column.is_null().to_numpy()] = None
+    return _from_objects(values)
 
 
 def _from_objects(values: np.ndarray) -> pl.Series:
@@ -116,7 +122,7 @@ def _from_array(X: np.ndarray) -> Rows:
         raise InputError("Complex data not supported: pass real and imaginary parts as columns")
     if X.dtype.kind in "biuf":
         if isinstance(X, np.ma.MaskedArray):
-            X = X.astype(float).filled(np.nan)
+            X = np.ma.filled(X.astype(float), np.nan)
         return Rows(np.ascontiguousarray(X, dtype=float), named=False)
     columns = {f"x{j}": _from_objects(X[:, j].astype(object)) for j in range(X.shape[1])}
     return Rows(pl.DataFrame(columns), named=False)

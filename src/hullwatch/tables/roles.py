@@ -116,9 +116,10 @@ def _is_even(head: np.ndarray) -> bool:
 
 def _is_counter(head: np.ndarray, values: np.ndarray) -> bool:
     """Whether whole numbers count the rows: in even or uneven steps, or shuffled."""
-    if _is_even(head):
+    distinct = len(np.unique(head))
+    if _is_even(head) and distinct > min(60, 0.9 * len(head)):  # hours and minutes are no counters
         return True
-    if len(head) < 25 or len(np.unique(head)) < 0.98 * len(head):
+    if len(head) < 25 or distinct < 0.98 * len(head):
         return False
     present = values[np.isfinite(values)]
     if np.ptp(present) < 2 * len(present) and len(np.unique(present)) >= 0.98 * len(present):

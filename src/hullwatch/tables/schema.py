@@ -69,7 +69,7 @@ class Schema:
                 columns.append(Column(name, role))
             else:
                 told = Role.CATEGORY if j in categories else Role.NUMBER if j in numbers else None
-                columns.append(_infer_column(rows.column(j), told, must_score=j in kept))
+                columns.append(_infer_column(name, rows.column(j), told, must_score=j in kept))
         schema = cls(columns, rows.named)
         if not schema.scored:
             raise InputError(
@@ -153,8 +153,7 @@ def as_text(values: pl.Series) -> pl.Series:
     return values.cast(pl.String).str.strip_chars().replace("", None)
 
 
-def _infer_column(values: pl.Series, told: Role | None, must_score: bool) -> Column:
-    name = values.name
+def _infer_column(name: str, values: pl.Series, told: Role | None, must_score: bool) -> Column:
     blanks = None if told == Role.CATEGORY else _blank_words(values, insist=told == Role.NUMBER)
     if told is not None:
         role = told

@@ -57,10 +57,15 @@ def atomic_write(path: StrPath) -> Iterator[Path]:
             temporary.unlink(missing_ok=True)
 
 
+def holds_types(path: StrPath) -> bool:
+    """Whether the format has types of its own, so that a number should not be given as text."""
+    return _suffix_of(path) in (".parquet", ".jsonl", ".ndjson")
+
+
 def write_table(frame: pl.DataFrame, path: StrPath) -> None:
     """Write CSV or TSV (either gzipped), Parquet, JSON Lines or xlsx, as the suffix says."""
     suffix = _suffix_of(path)
-    if suffix not in (".parquet", ".jsonl", ".ndjson"):
+    if not holds_types(path):
         frame = _flat(frame, path)
     if suffix == ".xlsx":
         _check_fits_sheet(frame, path)

@@ -57,15 +57,25 @@ class LevelView:
 
     def surprise(self, sheet: Sheet, own: bool) -> np.ndarray:
         groups, levels = _groups(sheet, self.group, self.edges), as_codes(sheet.plain[self.target])
+        overall = (np.maximum(self.level_counts[levels] - own, 0) + 0.5) / self.level_counts.sum()
+        costs, others = self._costs(groups, levels, overall, own)
+        for step in (-1, 1) if len(self.edges) else ():
+            # A bin's edge is arbitrary, so a level that is usual next door is usual here.
+            beside = np.clip(groups + step, 0, len(self.edges))
+            costs = np.minimum(costs, self._costs(beside, levels, overall, own)[0])
+        surprise = np.interp(costs, self.costs, self.surprises)
+        surprise += 2 * np.maximum(costs - self.costs[-1], 0)
+        return np.where((others > 0) & ~np.isnan(sheet.plain[self.target]), surprise, np.nan)
+
+    def _costs(
+        self, groups: np.ndarray, levels: np.ndarray, overall: np.ndarray, own: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each cell's cost, and the number of other rows in its group."""
         keys = groups * len(self.level_counts) + levels
         at = np.minimum(self.pairs.searchsorted(keys), len(self.pairs) - 1)
         same = np.where(self.pairs[at] == keys, self.pair_counts[at] - own, 0)
         others = np.maximum(self.group_counts[groups] - own, 0)
-        overall = (np.maximum(self.level_counts[levels] - own, 0) + 0.5) / self.level_counts.sum()
-        costs = _cost(same, others, overall, self.prior_rows)
-        surprise = np.interp(costs, self.costs, self.surprises)
-        surprise += 2 * np.maximum(costs - self.costs[-1], 0)
-        return np.where((others > 0) & ~np.isnan(sheet.plain[self.target]), surprise, np.nan)
+        return _cost(same, others, overall, self.prior_rows), others
 
     def usual_levels(self, sheet: Sheet) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each row, the levels seen in its group, commonest first, and their counts."""

@@ -59,6 +59,8 @@ class NumberView:
         residuals[np.abs(residuals) < _EXACT] = 0
         spreads = _spreads(np.abs(residuals), groups, len(centres))
         tails = _fit_tails(np.sort(residuals / spreads[groups]), contaminated)
+        if predictors and _is_formula(columns[0], residuals):
+            tails[0] *= 2
         if len(knots):
             centres, spreads = centres[present], spreads[present]
         elif group is not None:
@@ -193,3 +195,8 @@ def _below_gap(sizes: np.ndarray, most: int) -> np.ndarray:
     # Among counts, every step up is a gap, so tied sizes below it do not make one.
     apart = len(gaps) and sizes[first + gaps[0] - 1] > sizes[first + gaps[0] - 10]
     return sizes[: first + gaps[0]] if apart else sizes
+
+
+def _is_formula(target: np.ndarray, residuals: np.ndarray) -> bool:
+    """Whether a column of many values is met exactly so often that any miss at all is telling."""
+    return int(np.count_nonzero(residuals)) < len(residuals) / 20 < len(np.unique(target))

@@ -14,6 +14,7 @@ View = NumberView | LevelView
 _FEWEST_ROWS = 50  # below this, relations between columns are mostly chance
 _MOST_PREDICTORS = 4
 _MOST_CURVES = 64  # numbers; in a wider table only straight relations are sought
+_MOST_SLOPES = 2500  # numbers; the search holds a few matrices of this size squared
 _WORK = 2e7  # cells read in the search for a category's groups
 
 
@@ -27,7 +28,7 @@ def find_views(sample: Sheet, whole: Sheet, contaminated: bool) -> list[View]:
             *categories.tolist(),
             *(numbers.tolist() if len(numbers) <= _MOST_CURVES else []),
         ]
-        if len(numbers):
+        if 0 < len(numbers) <= _MOST_SLOPES:
             views += _number_views(sample, numbers, groupers, contaminated)
         part = sample.head(max(500, int(_WORK / max(len(categories) * len(groupers), 1))))
         for j in categories.tolist():
@@ -54,13 +55,14 @@ def _number_views(
         predictors = tuple(numbers[_strongest_first(slopes[i])].tolist())
         if alone is not None and (sheet.n_levels[alone] >= 0 or left[i] < 0.8 * unexplained[i]):
             yield NumberView.fit(sheet, j, contaminated, group=alone)
-        if predictors:
+        is_sum = plain_unexplained[i] < min(0.02, 0.3 * unexplained[i])  # which warping bends
+        if is_sum:
+            terms = tuple(numbers[_strongest_first(plain_slopes[i])].tolist())
+            yield NumberView.fit(sheet, j, contaminated, terms, warped=False)
+        if predictors and not (is_sum and plain_unexplained[i] < 1e-3):
             # A curve along one of the predictors takes the place of its slope.
             straight = tuple(p for p in predictors if p != besides)
             yield NumberView.fit(sheet, j, contaminated, straight, besides)
-        if plain_unexplained[i] < min(0.02, 0.3 * unexplained[i]):  # a sum, which warping bends
-            terms = tuple(numbers[_strongest_first(plain_slopes[i])].tolist())
-            yield NumberView.fit(sheet, j, contaminated, terms, warped=False)
 
 
 def _strongest_first(slopes: np.ndarray) -> np.ndarray:
@@ -91,7 +93,8 @@ def _select_predictors(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     least_gain = max(0.08, 3 * np.log(n * d) / n)
     # For each target: every candidate's covariance with it, and own variance, given those chosen.
     shared, own, unexplained = gram.copy(), np.tile(np.diag(gram), (d, 1)), np.diag(gram).copy()
-    chosen, factors, going = np.zeros((d, d), bool), [], unexplained > 0.5
+    chosen, going = np.zeros((d, d), bool), unexplained > 0.5
+    factors: list[np.ndarray] = []
     for _ in range(_MOST_PREDICTORS):
         gains = np.where(own > 1e-4, shared**2 / np.maximum(own, 1e-4), 0)
         np.fill_diagonal(gains, 0)

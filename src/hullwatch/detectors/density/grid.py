@@ -16,9 +16,12 @@ class Grid:
     @classmethod
     def even(cls, profile: Profile, bins: int, span: tuple[float, float] | None = None) -> "Grid":
         """Bins of equal width over `span`, or over each number's own range."""
+        lows, highs = (
+            profile.extremes[[0, 3]] if span is None else np.outer(span, profile.is_number)
+        )
         edges = [
-            np.linspace(*(own if span is None else span), num=bins + 1) if number else None
-            for own, number in zip(profile.extremes[[0, 3]].T, profile.is_number, strict=True)
+            np.linspace(low, high, bins + 1) if number else None
+            for low, high, number in zip(lows, highs, profile.is_number, strict=True)
         ]
         return cls(edges, profile, span is None)
 
