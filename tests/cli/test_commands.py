@@ -108,6 +108,7 @@ def test_detectors_lists_the_registry(hullwatch):
         ("scan today.csv --out today.csv", "is also an input"),
         ("scan today.csv --bogus", "--bogus"),
         ("fit today.csv", "--out"),
+        ("scan today.csv --detector kmm", "scan with a reference"),
         ("score today.csv today.csv", "not a hullwatch model file"),
     ],
 )
@@ -148,3 +149,23 @@ def test_standard_input_and_progress_on_a_terminal(files, tmp_path):
             assert json.loads(process.stdout.read())["anomalies"] == 1
     os.close(screen)
     assert b"fitting" in shown
+
+
+@pytest.mark.parametrize("detector", ["auto", "ulsif", "kmm"])
+def test_a_reference_serves_the_two_sample_case(hullwatch, files, detector):
+    command = f"scan today.csv --reference healthy.csv --detector {detector} --json --top 1"
+    [finding] = json.loads(hullwatch(*command.split())[1])["findings"]
+    assert finding["row"] == 7
+    assert finding["p_value"] < 0.01
+    assert finding["reason"].startswith("vibration is 9.5")
+
+
+def test_a_target_column_gets_a_regression(hullwatch, pumps):
+    table = pumps(400)
+    table[3, "current"] += 4
+    table[9, "vibration"] = 5.0
+    table.write_csv("in.csv")
+    result = json.loads(hullwatch("scan", "in.csv", "--target", "current", "--json")[1])
+    [finding] = result["findings"]
+    assert finding["row"] == 3
+    assert finding["reason"].startswith("current is")

@@ -28,7 +28,7 @@ class AutoDetector(Detector):
     Some members judge each cell against what the rest of its row predicts, and some judge the
     whole row against its neighbours. With `contaminated=True`, as in `scan`, only the more
     ordinary half of the rows counts as neighbours. An average would drown one wrong cell among
-    many right ones, so a surprise greater than chance allows in the whole table raises the score further.
+    many right ones, so a surprise that chance cannot explain raises the score further.
 
     >>> rng = np.random.default_rng(0)
     >>> load = rng.uniform(20, 80, 1000)

@@ -11,7 +11,7 @@ from hullwatch.core import registry, settings
 from hullwatch.core.calibration import benjamini_hochberg
 from hullwatch.core.detector import Detector
 from hullwatch.errors import InputError
-from hullwatch.tables.frames import as_rows
+from hullwatch.tables.frames import Rows, as_rows
 
 _FDR = 0.05
 
@@ -20,6 +20,7 @@ def scan(
     table: Any,
     detector: str | Detector = "auto",
     *,
+    reference: Any = None,
     fdr: float | None = None,
     false_alarm_rate: float | None = None,
     **parameters: Any,
@@ -27,7 +28,8 @@ def scan(
     """Rank the rows of a table or file that may hold anomalies, and flag those that stand out.
 
     Rows are flagged at a false discovery rate, 0.05 unless given, or at a false-alarm rate.
-    `parameters` go to the detector: `ignore=["label"]`, `direction={"temp": "high"}` and so on.
+    With a `reference` of normal rows they are judged against it, and not against each other.
+    `parameters` go to the detector: `ignore=["label"]`, `target="price"` and so on.
 
     >>> rows = np.random.default_rng(0).normal(size=(1000, 3))
     >>> scan(rows)
@@ -37,15 +39,20 @@ def scan(
     [7]
     """
     settings.one_rate(false_alarm_rate, fdr)
-    model = make_detector(detector, **{"contaminated": True, **parameters})
     rows = as_rows(table[:, None] if isinstance(table, np.ndarray) and table.ndim == 1 else table)
-    scores, p_values = model.fit_scores(rows)
+    if reference is None:
+        model = make_detector(detector, **{"contaminated": True, **parameters})
+        scores, p_values = model.fit_scores(rows)
+        explain = partial(model.explain, training=True)
+    else:
+        model = make_detector(detector, two_samples=True, **parameters)
+        scores, p_values = model.compare(reference, _not_empty(rows))
+        explain = partial(model.explain)
     if false_alarm_rate is None:
         fdr = fdr or _FDR
         anomalies = benjamini_hochberg(p_values, fdr)
     else:
         anomalies = p_values < false_alarm_rate
-    explain = partial(model.explain, training=True)
     rule = _rule(false_alarm_rate, fdr)
     return Findings(scores, p_values, anomalies, rule, model.schema_, rows, explain)
 
@@ -54,25 +61,39 @@ def score(
     model: Detector, table: Any, *, false_alarm_rate: float | None = None, fdr: float | None = None
 ) -> Findings:
     """Judge a table or file by a fitted model, at its own false-alarm rate unless one is given."""
-    rows = as_rows(table)
+    rows = _not_empty(as_rows(table))
     scores = model.anomaly_score(rows)
-    if not len(rows):
-        raise InputError(f"{rows.source} has no rows")
     anomalies = model.flag(scores, false_alarm_rate=false_alarm_rate, fdr=fdr)
     p_values = model.calibration_.p_value(scores)
     rule = _rule(false_alarm_rate or model.false_alarm_rate, fdr)
     return Findings(scores, p_values, anomalies, rule, model.schema_, rows, model.explain)
 
 
-def make_detector(detector: str | Detector, **parameters: Any) -> Detector:
-    """An unfitted detector, from a name in the catalogue or as a copy of one given."""
+def make_detector(
+    detector: str | Detector, *, two_samples: bool = False, **parameters: Any
+) -> Detector:
+    """An unfitted detector, from a name in the catalogue or as a copy of one given.
+
+    "auto" with a `target` column means MeanShiftRegression. Only with `two_samples` may it be a
+    method that cannot do without a second sample.
+    """
+    if detector == "auto" and "target" in parameters:
+        detector = "MeanShiftRegression"
     model = registry.find(detector).load()() if isinstance(detector, str) else clone(detector)
+    if not (two_samples or isinstance(model, Detector)):
+        raise InputError(f"{type(model).__name__} only compares two samples: scan with a reference")
     known = model.get_params(deep=False)
     if unknown := parameters.keys() - known.keys():
         raise InputError(
             f"{type(model).__name__} has no parameter {min(unknown)!r}; it has {', '.join(known)}"
         )
     return model.set_params(**parameters)
+
+
+def _not_empty(rows: Rows) -> Rows:
+    if not len(rows):
+        raise InputError(f"{rows.source} has no rows")
+    return rows
 
 
 def _rule(false_alarm_rate: float | None, fdr: float | None) -> str:

@@ -80,7 +80,7 @@ def progress() -> Iterator[None]:
                 self.task = bar.add_task(name, total=None)
 
             def advance(self, done: int, total: int) -> None:
-                # One short of the end, as a stage may hold several passes and the clock must run on.
+                # One short of the end, or the clock would stop before the stage's next pass.
                 bar.update(self.task, completed=done - 1, total=total)
 
         with listening(Listener()):

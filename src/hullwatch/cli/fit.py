@@ -20,6 +20,7 @@ def fit(
     category: options.Category = None,
     number: options.Number = None,
     direction: options.Direction = None,
+    target: options.Target = None,
     detector: options.Detector = "auto",
     settings: options.Settings = None,
     header: options.Header = None,
@@ -43,7 +44,7 @@ def fit(
             sheet=sheet,
         )
         roles = {"ignore": ignore, "only": only, "category": category, "number": number}
-        parameters = options.parameters(table.frame.columns, settings, direction, **roles)
+        parameters = options.parameters(table.frame.columns, settings, direction, target, **roles)
         basics = {"false_alarm_rate": false_alarm_rate, "contaminated": contaminated}
         model = hw.make_detector(detector, **basics | parameters).fit(table)
         model.save(out)

@@ -14,6 +14,13 @@ Settings = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="A parameter of the detector.")
 ]
 
+Target = Annotated[
+    str | None, Option(metavar="COL", help="Seek rows where the others fail to predict this one.")
+]
+Reference = Annotated[
+    str | None, Option(metavar="FILE", help="Normal rows to judge the table against.")
+]
+
 Ignore = Annotated[list[str] | None, Option(metavar="COLS", help="Columns to leave out: a,b.")]
 Only = Annotated[list[str] | None, Option(metavar="COLS", help="Score just these columns.")]
 Category = Annotated[list[str] | None, Option(metavar="COLS", help="Read these as categories.")]
@@ -51,6 +58,7 @@ def parameters(
     names: list[str],
     settings: list[str] | None,
     direction: list[str] | None,
+    target: str | None = None,
     **roles: list[str] | None,
 ) -> dict[str, Any]:
     """The detector's parameters, for a table whose columns have these `names`."""
@@ -59,6 +67,8 @@ def parameters(
         for role, items in roles.items()
         if items
     }
+    if target:
+        found["target"] = _column(target, names)
     if direction:
         found["direction"] = {_column(c, names): side for c, side in _pairs("direction", direction)}
     return found | {name: _value(text) for name, text in _pairs("set", settings or [])}

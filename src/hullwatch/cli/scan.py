@@ -1,3 +1,5 @@
+from functools import partial
+
 import hullwatch as hw
 from hullwatch.cli import options
 
@@ -10,11 +12,13 @@ def scan(
     fail_on_anomaly: options.FailOnAnomaly = False,
     fdr: options.Fdr = None,
     false_alarm_rate: options.FalseAlarmRate = None,
+    reference: options.Reference = None,
     ignore: options.Ignore = None,
     only: options.Only = None,
     category: options.Category = None,
     number: options.Number = None,
     direction: options.Direction = None,
+    target: options.Target = None,
     detector: options.Detector = "auto",
     settings: options.Settings = None,
     header: options.Header = None,
@@ -32,20 +36,21 @@ def scan(
     from hullwatch.tables.writing import check_output
 
     if out:
-        check_output(out, inputs=[file])
+        check_output(out, inputs=[file, reference or file])
     with display.progress():
-        table = hw.read_table(
-            file,
+        read = partial(
+            hw.read_table,
             header=header,
             separator=separator,
             decimal=decimal,
             encoding=encoding,
             sheet=sheet,
         )
+        table, normal = read(file), read(reference) if reference else None
         roles = {"ignore": ignore, "only": only, "category": category, "number": number}
-        parameters = options.parameters(table.frame.columns, settings, direction, **roles)
+        parameters = options.parameters(table.frame.columns, settings, direction, target, **roles)
         rates = {"fdr": fdr, "false_alarm_rate": false_alarm_rate}
-        found = hw.scan(table, detector, **rates | parameters)
+        found = hw.scan(table, detector, reference=normal, **rates | parameters)
         if out:
             found.write(out)
     display.findings(found, top, json, out)

@@ -81,6 +81,10 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         """P-values for the scores of training rows, of which some may be anomalies."""
         return bulk_p_values(scores)
 
+    def _suspect(self) -> int | None:
+        """The column of the cells that the method is about, if it is about one."""
+        return None
+
     def _copy_for_refit(self) -> Self:
         """An unfitted copy for calibration. It may inherit whatever took a search to find."""
         return clone(self)
@@ -97,6 +101,11 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         with thread_limit(self.n_jobs):
             self._learn(as_rows(X))
         return self.training_scores_, self._bulk_p_values(self.training_scores_)
+
+    def compare(self, reference: Any, table: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Fit on a clean `reference`, and return the scores and p-values of `table`."""
+        scores = self.fit(reference).anomaly_score(table)
+        return scores, self.calibration_.p_value(scores)
 
     def anomaly_score(self, X: Any) -> np.ndarray:
         """One score a row: higher is more anomalous."""
@@ -140,7 +149,8 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         progress.stage("explaining")
         rows = as_rows(X)
-        return reasons(self.expectations_, self.schema_, rows, self._cells(rows), training)
+        cells = self._cells(rows)
+        return reasons(self.expectations_, self.schema_, rows, cells, training, self._suspect())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a model file, atomically and without pickle. `hullwatch.load` reads it."""

@@ -23,16 +23,24 @@ _LONGEST_CELL = 40
 
 
 def reasons(
-    expectations: Expectations, schema: Schema, rows: Rows, cells: np.ndarray, own: bool
+    expectations: Expectations,
+    schema: Schema,
+    rows: Rows,
+    cells: np.ndarray,
+    own: bool,
+    suspect: int | None = None,
 ) -> list[str]:
-    """A sentence for each of `rows`, whose `cells` these are. `own` marks training rows."""
+    """A sentence for each of `rows`, whose `cells` these are. `own` marks training rows.
+
+    The `suspect` column is named first wherever it could be the cause.
+    """
     positions, sentences = schema.positions(rows), []
     for part in chunks(len(cells), max(256, 2**20 // cells.shape[1])):
         sheet = expectations.sheet(cells[part])
         batch = rows.take(np.arange(part.start, part.stop))
         writer = _Writer(expectations, schema, batch, positions, cells[part], sheet, own)
         clauses: list[list[str]] = [[] for _ in range(len(sheet))]
-        for line, at, notable in _blame(expectations, sheet, cells[part], own):
+        for line, at, notable in _blame(expectations, sheet, cells[part], own, suspect):
             for i, clause, rare in zip(at, writer.clauses(line, at), notable, strict=True):
                 clauses[i].append(clause if rare else f"{clause}. No single value is rare")
         sentences += [". Also ".join(found) or "no single value is rare" for found in clauses]
@@ -40,7 +48,7 @@ def reasons(
 
 
 def _blame(
-    expectations: Expectations, sheet: Sheet, cells: np.ndarray, own: bool
+    expectations: Expectations, sheet: Sheet, cells: np.ndarray, own: bool, suspect: int | None
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """Yield (line of evidence, rows that it explains, whether it is notable), main causes first.
 
@@ -69,6 +77,8 @@ def _blame(
         least = np.maximum(least, np.minimum(top / 2, _STRIKING))
         eligible = strongest >= np.maximum(least, np.minimum(top, _NOTABLE))
         blame = stake @ np.nan_to_num(surprises - _ORDINARY)
+        if suspect is not None:
+            blame[suspect] = np.inf
         culprits = np.where(eligible, blame, -np.inf).argmax(axis=0)
         lines = np.where(targets[:, None] == culprits, heard, -1).argmax(axis=0)
         lines[top < least] = -1

@@ -55,7 +55,7 @@ class Expectations:
         return np.isnan(cells).T * event_surprise(shares)[:, None]
 
     def by_row(self, cells: np.ndarray, own: bool) -> np.ndarray:
-        """(rows, 3) the mean surprise of a row's cells alone, then in context; then the greatest."""
+        """(rows, 3) the mean surprise of a row's cells alone and in context, and the greatest."""
 
         def summarise(rows: slice) -> np.ndarray:
             alone = np.ascontiguousarray(self.emptiness(cells[rows], own))
