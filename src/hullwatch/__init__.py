@@ -15,17 +15,23 @@ if TYPE_CHECKING:
     from hullwatch.auto.tasks import scan as scan
     from hullwatch.auto.tasks import score as score
     from hullwatch.core.model_file import load as load
+    from hullwatch.evaluation.compare import evaluate as evaluate
+    from hullwatch.evaluation.results import Evaluation as Evaluation
+    from hullwatch.evaluation.scoring import scorer as scorer
 
 __version__ = "0.1.0"
 
 _TOOLS = {
     "Detector": "core.detector",
+    "Evaluation": "evaluation.results",
     "Findings": "auto.findings",
+    "evaluate": "evaluation.compare",
     "load": "core.model_file",
     "make_detector": "auto.tasks",
     "read_table": "tables.reading",
     "scan": "auto.tasks",
     "score": "auto.tasks",
+    "scorer": "evaluation.scoring",
 }
 _MODULES = {name: f"hullwatch.{module}" for name, module in _TOOLS.items()}
 _MODULES |= {entry.name: entry.module for entry in DETECTORS}

@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 from hullwatch import __version__
-from hullwatch.cli import detectors, fit, scan, score
+from hullwatch.cli import detectors, evaluate, fit, scan, score
 from hullwatch.cli.text import printable
 from hullwatch.errors import InputError
 
 app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False)
-for command in (scan.scan, fit.fit, score.score, detectors.detectors):
+for command in (scan.scan, fit.fit, score.score, evaluate.evaluate, detectors.detectors):
     app.command()(command)
 
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -122,7 +122,7 @@ class Mixture:
         densities, shares, points, doubts = self._expect(batch)
         sums, scatters = _weighted_moments(points, self.means, shares)
         if batch.holes.size:
-            pairs = slice(None), batch.holes[:, :, None], batch.holes[:, None, :]
+            pairs: Any = slice(None), batch.holes[:, :, None], batch.holes[:, None, :]
             np.add.at(scatters, pairs, doubts * shares[:, :, None, None])
         return densities.sum(), shares.sum(axis=1), sums, scatters
 

@@ -35,8 +35,8 @@ def top_weights(
     top: float = 0.1,
     margin: float = 1.0,
     shrinkage: float = 0.5,
-    tol: float = 1e-6,
-    max_iter: int = 300,
+    tol: float = 5e-6,
+    max_iter: int = 1000,
 ) -> TopWeights:
     """Weigh the columns of two score matrices, whose columns each spread about one unit.
 

@@ -1,6 +1,6 @@
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -35,7 +35,7 @@ class RoughSet(Detector):
 
     saturates = True
 
-    _subsets = None  # those that a refit uses again
+    _subsets: np.ndarray | None = field(default=None, init=False)  # for a refit to use again
 
     def _features(self, cells: np.ndarray) -> np.ndarray:
         return cells

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +11,6 @@ from hullwatch.detectors.distance.center_distance import CenterDistance
 from hullwatch.detectors.distance.knn import KNN
 from hullwatch.numerics.gaussian import Gaussian
 
-_BY_CHANCE = 0.05  # a batch with more flags than chance gives this often is worth adapting to
-
 
 @dataclass(eq=False, repr=False)
 class AdaptiveDivergence(Detector):
@@ -22,12 +20,14 @@ class AdaptiveDivergence(Detector):
     coefficients then maximise the flagged rows' mean divergence over the training rows' standard
     deviation. That ratio is our reconstruction, and its closed form replaces their grid search.
     With no labels, and no more flags than chance would give, the score is the first detector's
-    and `coef_` is None.
+    and `coef_` is 0.
 
     Parameters
     ----------
     first : "sparsity", the mean distance to three neighbours, or "distance" from the centre.
     flag_rate : the share of normal rows that the first detector flags.
+    significance : adapt only if a normal batch would get as many flags at most this often.
+        1 adapts whenever a row is flagged, as Katz et al. do.
     ridge : added to the covariance, as a share of the mean variance.
 
     >>> normal, batch = np.random.default_rng(0).normal(size=(2, 500, 2))
@@ -38,12 +38,14 @@ class AdaptiveDivergence(Detector):
 
     first: str = "sparsity"
     flag_rate: float = 0.05
+    significance: float = 0.05
     ridge: float = 0.1
 
     saturates = True  # along every direction but one
     takes_labels = True
 
-    _adapts = None  # a refit follows the model's choice, so that their scores are alike
+    # A refit follows the whole model's choice, so that their scores are alike.
+    _adapts: bool | None = field(default=None, init=False)
 
     def fit(self, X: Any, y: Any = None, *, unlabeled: Any = None) -> Self:
         """Learn what is normal from `X`, and the anomalies' direction from `unlabeled` or `y`."""
@@ -58,6 +60,7 @@ class AdaptiveDivergence(Detector):
     ) -> None:
         settings.choice("first", self.first, ["sparsity", "distance"])
         settings.share("flag_rate", self.flag_rate)
+        settings.positive("significance", self.significance)
         settings.positive("ridge", self.ridge)
         first = KNN(3, "mean") if self.first == "sparsity" else CenterDistance()
         first.contaminated = self.contaminated
@@ -68,7 +71,7 @@ class AdaptiveDivergence(Detector):
         self.n_flagged_ = len(suspects)
         self.first_ = None if len(suspects) else first
         self.centre_ = X.mean(axis=0)
-        self.coef_ = self._direction(X, suspects) if len(suspects) else None
+        self.coef_ = self._direction(X, suspects) if len(suspects) else np.zeros(X.shape[1])
 
     def _flagged(self, first: KNN | CenterDistance, X: np.ndarray, batch: np.ndarray) -> np.ndarray:
         scores = first._score(batch)
@@ -78,7 +81,7 @@ class AdaptiveDivergence(Detector):
         # The cut-off is an order statistic, so the flags in a normal batch are beta-binomial.
         above = int(self.flag_rate * len(X) + 1e-9)
         chance = betabinom.sf(flags.sum() - 1, len(batch), above + 1, len(X) - above)
-        return batch[flags & (chance < _BY_CHANCE)]
+        return batch[flags & (chance <= self.significance)]
 
     def _direction(self, X: np.ndarray, suspects: np.ndarray) -> np.ndarray:
         """Scaled so that the training rows' divergences have about unit variance."""

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -30,7 +30,7 @@ class DBSCAN(Detector):
     eps: float | str = "auto"
     min_samples: int = 5
 
-    _unit = None  # the eps that a refit measures its scores in
+    _unit: float | None = field(default=None, init=False)  # in a refit, the whole model's eps
 
     def _fit(self, X: np.ndarray, rng: np.random.Generator) -> None:
         k = min(settings.count("min_samples", self.min_samples, least=2), len(X) - 1)

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -45,7 +45,8 @@ class ConvexCombination(Detector):
     saturates = True
     takes_labels = True
 
-    _whole = None  # in a refit, the model whose settled members, scales and weights it takes
+    # In a refit, the model whose members, scales and weights it takes over.
+    _whole: Any = field(default=None, init=False)
 
     @property
     def leaves_out_fairly(self) -> bool:  # type: ignore[override]
@@ -68,7 +69,7 @@ class ConvexCombination(Detector):
             self.centres_, self.units_, self.weights_ = whole.centres_, whole.units_, whole.weights_
             return
         scores = self._own_scores(features)
-        self.centres_, upper = np.quantile(scores, [0.5, 0.84], axis=0)
+        self.centres_, upper = np.quantile(scores, [0.5, 0.84], axis=0)  # 1 sigma, if Gaussian
         self.units_ = _first_positive(upper - self.centres_, scores.std(axis=0), self.centres_)
         others = self._squashed(scores)
         self._weigh(others, None if anomalies is None else self._member_scores(anomalies))
@@ -134,7 +135,7 @@ class ConvexCombination(Detector):
         return self._combine(self._member_scores(X))
 
     def _leave_one_out(self, X: np.ndarray) -> np.ndarray:
-        return vars(self).pop("_left_out")
+        return self.__dict__.pop("_left_out")
 
     def _copy_for_refit(self) -> Self:
         copy = super()._copy_for_refit()
