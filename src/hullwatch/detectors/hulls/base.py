@@ -10,6 +10,7 @@ from hullwatch.core.calibration import benjamini_hochberg
 from hullwatch.core.detector import Detector
 
 _ROUNDING = 1e-8  # a row on the boundary must count as inside however its gauge is rounded
+_ENOUGH_OUTSIDE = 100  # rows, to fit a tail to them alone
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -50,13 +51,14 @@ class HullDetector(Detector):
         return scores
 
     def _bulk_p_values(self, scores: np.ndarray) -> np.ndarray:
-        """Bounded columns pile gauges up at 1, which would pass for the end of a short tail. So a
-        row must also stand out among those that are outside the hull."""
-        outside = scores > 1 + _ROUNDING
+        """Bounded columns pile gauges up at 1, which would pass for the end of a short tail. So
+        where enough rows are outside the hull, a row must also stand out among those."""
+        scores = np.where(np.abs(scores - 1) <= _ROUNDING, 1.0, scores)
         p_values = bulk_p_values(scores)
-        among_outside = bulk_p_values(np.where(outside, scores, 1.0))
-        at_least = np.where(outside, among_outside, (outside.sum() + 1) / (len(scores) + 1))
-        return np.maximum(p_values, at_least)
+        if (outside := np.count_nonzero(scores > 1)) < _ENOUGH_OUTSIDE:
+            return p_values
+        among_outside = bulk_p_values(np.maximum(scores, 1))
+        return np.maximum(p_values, np.where(scores > 1, among_outside, outside / len(scores)))
 
     def _enclosed(self, rows: np.ndarray) -> np.ndarray:
         return rows[~self._strays] if self._strays.any() else rows
