@@ -142,38 +142,34 @@ def outer_layers(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def enclose(
     stack: np.ndarray, means: np.ndarray, kind: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The hull in each plane: all their edges, how many each has, and which points are in the
-    `outer_layers` of any."""
-    tables, counts = [], np.empty(len(stack) // 2, np.int64)
-    on_rim = np.zeros(stack.shape[1], np.bool_)
+    """The hull in each plane: all their edges, how many each has, and each plane's `outer_layers`
+    as rows of (point, x, y), the planes parted by a row whose point is -1."""
+    tables, rims, counts = [], [], np.empty(len(stack) // 2, np.int64)
     for k in range(len(counts)):
         x, y = stack[2 * k], stack[2 * k + 1]
         hull, layers = outer_layers(x, y)
-        on_rim[layers] = True
         tables.append(_hull_edges(x, y, hull, kind, (means[2 * k], means[2 * k + 1])))
         counts[k] = len(tables[k])
-    edges, at = np.empty((counts.sum(), 3)), 0
-    for table in tables:
-        for k in range(len(table)):
-            edges[at, 0], edges[at, 1], edges[at, 2] = _edge(table, k)
-            at += 1
-    return edges, counts, on_rim
+        rims.append(np.full((len(layers) + 1, 3), -1.0))
+        for at, i in enumerate(layers):
+            rims[k][at, 0], rims[k][at, 1], rims[k][at, 2] = i, x[i], y[i]
+    return _join(tables), counts, _join(rims)
 
 
 @jit
-def left_out_gauges(stack: np.ndarray, means: np.ndarray, kind: int, n: int) -> np.ndarray:
-    """Each point's highest gauge in the hull of the others, over the planes in which it is a
-    vertex; 0 if it never is. The stack needs only the outer layers of all `n` points."""
-    highest = np.zeros(stack.shape[1])
-    for k in range(0, len(stack), 2):
-        x, y = stack[k], stack[k + 1]
-        hull, layers = outer_layers(x, y)
-        for i in hull:
-            others = _chain(x, y, layers[layers != i])
-            mean = (n * means[k] - x[i]) / (n - 1), (n * means[k + 1] - y[i]) / (n - 1)
-            edges = _hull_edges(x, y, others, kind, mean)
-            highest[i] = max(highest[i], gauge(edges, x[i], y[i]))
-    return highest
+def raise_to_left_out(
+    gauges: np.ndarray, rims: np.ndarray, means: np.ndarray, kind: int, n: int
+) -> None:
+    """Raise the gauge of each vertex in the `rims` that `enclose` found for `n` points to its
+    gauge in the hull of the others."""
+    start = 0
+    for k, stop in enumerate(np.flatnonzero(rims[:, 0] < 0)):
+        points, x, y = rims[start:stop, 0], rims[start:stop, 1].copy(), rims[start:stop, 2].copy()
+        order, start = np.arange(len(x)), stop + 1
+        for i in _chain(x, y, order):
+            mean = (n * means[2 * k] - x[i]) / (n - 1), (n * means[2 * k + 1] - y[i]) / (n - 1)
+            edges = _hull_edges(x, y, _chain(x, y, order[order != i]), kind, mean)
+            gauges[int(points[i])] = max(gauges[int(points[i])], gauge(edges, x[i], y[i]))
 
 
 @jit
@@ -205,6 +201,16 @@ def _hull_edges(
 
 
 @jit
+def _join(tables: list[np.ndarray]) -> np.ndarray:
+    joined, at = np.empty((sum([len(table) for table in tables]), 3)), 0
+    for table in tables:
+        for k in range(len(table)):
+            joined[at, 0], joined[at, 1], joined[at, 2] = table[k, 0], table[k, 1], table[k, 2]
+            at += 1
+    return joined
+
+
+@jit
 def _not_inside(x: np.ndarray, y: np.ndarray, hull: np.ndarray, step: int) -> np.ndarray:
     """Of every `step`-th point, those that are not strictly inside `hull`."""
     if len(hull) < 3:
@@ -218,9 +224,8 @@ def _not_inside(x: np.ndarray, y: np.ndarray, hull: np.ndarray, step: int) -> np
         gauges = np.zeros(len(x[block]))
         raise_to_gauge(gauges, edges, x[block], y[block])
         for i in range(len(gauges)):
-            if gauges[i] > 1 - 1e-4:  # generous, as a sliver's gauge has few good digits
-                found[count] = (first + i) * step
-                count += 1
+            found[count] = (first + i) * step
+            count += gauges[i] > 1 - 1e-4  # generous, as a sliver's gauge has few good digits
     return found[:count]
 
 
@@ -259,11 +264,15 @@ def _chain(x: np.ndarray, y: np.ndarray, order: np.ndarray) -> np.ndarray:
     n = len(order)
     if n == 0 or (x[order[0]] == x[order[-1]] and y[order[0]] == y[order[-1]]):
         return order[:1]
-    hull, size = np.empty(2 * n, np.int64), 0
+    hull, size, half = np.empty(2 * n, np.int64), 0, np.empty(n, np.int64)
     for side in range(2):
-        base = size
-        for k in range(n):
-            c = order[n - 1 - k if side else k]
+        start, end = (order[-1], order[0]) if side else (order[0], order[-1])
+        across, up, half[0], count = x[end] - x[start], y[end] - y[start], start, 1
+        for k in range(1, n - 1):  # only points on this side of the chord, chosen with no branch
+            half[count] = c = order[n - 1 - k if side else k]
+            count += across * (y[c] - y[start]) < up * (x[c] - x[start])
+        half[count], base = end, size
+        for c in half[: count + 1]:
             while size >= base + 2:
                 a, b = hull[size - 2], hull[size - 1]
                 if _turns_left(x[b] - x[a], y[b] - y[a], x[c] - x[b], y[c] - y[b]):

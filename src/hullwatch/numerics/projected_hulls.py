@@ -1,15 +1,12 @@
 """Bodies in any dimension, each known by its convex hulls in a shared set of planes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
 from hullwatch.numerics import polygons
 from hullwatch.numerics.threads import chunks, map_rows, thread_map
-
-Result = TypeVar("Result")
 
 _STACK_CELLS = 2**19  # points times planes in one piece of work
 _WORTH_A_THREAD = 2**17
@@ -46,13 +43,18 @@ class ProjectedHulls:
     @classmethod
     def fit(
         cls, X: np.ndarray, planes: np.ndarray, centre: str, mean: np.ndarray
-    ) -> tuple["ProjectedHulls", np.ndarray]:
-        """One body around `X`, and its rim: the rows in the two outer layers of any plane."""
-        kind = polygons.CENTRES.index(centre)
-        parts = _map_stacks(lambda *seen: polygons.enclose(*seen, kind), X, planes, mean)
-        edges, counts, on_rim = zip(*parts, strict=True)
-        starts = np.concatenate([[0], *counts]).cumsum()
-        return cls(planes, np.concatenate(edges), starts), np.flatnonzero(np.any(on_rim, axis=0))
+    ) -> tuple["ProjectedHulls", "Rim"]:
+        """One body around `X`, whose mean is given, and the body's rim."""
+        kind, n_planes = polygons.CENTRES.index(centre), len(planes) // 2
+        size = n_planes
+        if len(X) * n_planes > _WORTH_A_THREAD:
+            size = int(np.clip(_STACK_CELLS // len(X), 1, -(-n_planes // 2)))
+        parts = thread_map(
+            lambda group: polygons.enclose(group @ X.T, group @ mean, kind),
+            [planes[part] for part in chunks(2 * n_planes, 2 * size)],
+        )
+        edges, counts, layers = map(np.concatenate, zip(*parts, strict=True))
+        return cls(planes, edges, np.append(0, counts.cumsum())), Rim(layers, planes @ mean, kind)
 
     @classmethod
     def union(cls, bodies: Sequence["ProjectedHulls"]) -> "ProjectedHulls":
@@ -74,43 +76,26 @@ class ProjectedHulls:
         return polygons.highest_gauges(X, self.planes, self.edges, self.starts)
 
 
-def leave_one_out(
-    gauges: np.ndarray,
-    X: np.ndarray,
-    rim: np.ndarray,
-    planes: np.ndarray,
-    centre: str,
-    mean: np.ndarray,
-    n: int,
-) -> np.ndarray:
-    """Turn the `gauges` of a body's own rows into what each would be, had it been left out.
+@dataclass(frozen=True, eq=False)
+class Rim:
+    """A body's two outer layers in each plane, as `polygons.enclose` lists them."""
 
-    `X` holds some or all of the body's `n` rows, and `X[rim]` is its rim.
-    """
-    kind = polygons.CENTRES.index(centre)
-    left_out = without_pull_on_mean(gauges, n) if kind == polygons.MEAN else gauges.copy()
-    parts = _map_stacks(
-        lambda *seen: polygons.left_out_gauges(*seen, kind, n), X[rim], planes, mean
-    )
-    left_out[rim] = np.max([left_out[rim], *parts], axis=0)
-    return left_out
+    layers: np.ndarray
+    means: np.ndarray
+    kind: int  # of centre
+
+    @property
+    def rows(self) -> np.ndarray:
+        return np.unique(self.layers[:, 0].astype(int))[1:]
+
+    def leave_one_out(self, gauges: np.ndarray, n: int) -> np.ndarray:
+        """Turn the `gauges` of the enclosed rows, which stand for `n`, into what each would be had
+        it been left out."""
+        left_out = without_pull_on_mean(gauges, n) if self.kind == polygons.MEAN else gauges.copy()
+        polygons.raise_to_left_out(left_out, self.layers, self.means, self.kind, n)
+        return left_out
 
 
 def without_pull_on_mean(gauges: np.ndarray, n: int) -> np.ndarray:
     """For rows that are no vertex: leaving one out only moves the mean back along its own ray."""
     return n * gauges / (n - 1 + gauges)
-
-
-def _map_stacks(
-    work: Callable[[np.ndarray, np.ndarray], Result],
-    X: np.ndarray,
-    planes: np.ndarray,
-    mean: np.ndarray,
-) -> list[Result]:
-    """Call `work(the rows, their mean)` as seen in a few planes at a time."""
-    n_planes = len(planes) // 2
-    size = n_planes
-    if len(X) * n_planes > _WORTH_A_THREAD:
-        size = int(np.clip(_STACK_CELLS // len(X), 1, -(-n_planes // 4)))
-    groups = [planes[part] for part in chunks(2 * n_planes, 2 * size)]
-    return thread_map(lambda group: work(group @ X.T, group @ mean), groups)

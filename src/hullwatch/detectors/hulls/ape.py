@@ -5,7 +5,7 @@ import numpy as np
 
 from hullwatch.core import settings
 from hullwatch.detectors.hulls.base import HullDetector
-from hullwatch.numerics.projected_hulls import ProjectedHulls, leave_one_out, random_planes
+from hullwatch.numerics.projected_hulls import ProjectedHulls, random_planes
 
 
 @dataclass(eq=False, repr=False)
@@ -40,8 +40,7 @@ class APE(HullDetector):
         return self.hulls_.gauge(X)
 
     def _left_out_gauges(self, X: np.ndarray) -> np.ndarray:
-        planes, centre = self.hulls_.planes, self._centre()
-        return leave_one_out(self._score(X), X, self._rim, planes, centre, self.mean_, self.n_rows_)
+        return self._rim.leave_one_out(self._score(X), self.n_rows_)
 
     def _enclose(self, X: np.ndarray, planes: np.ndarray, mean: np.ndarray, n_rows: int) -> None:
         """`X` may be only the outer rows of a table, which has this mean and this many rows."""

@@ -83,7 +83,7 @@ class DSCH(APE):
         cells, numbers = self._enclosed(sample.cells), self.profile_.is_number
         self.shard_: Shard | None = None
         if numbers.all() and np.isfinite(sample.cells).all() and not self.direction:
-            outer = outer_rows(self._features(cells)) if self.scale else self._rim
+            outer = outer_rows(self._features(cells)) if self.scale else self._rim.rows
             self.shard_ = Shard.summarise(
                 cells, outer, folds.serial_memory(cells, numbers) > 0, rng
             )

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 from hullwatch.core import settings
 from hullwatch.detectors.hulls.base import HullDetector
-from hullwatch.numerics.projected_hulls import ProjectedHulls, leave_one_out, random_planes
+from hullwatch.numerics.projected_hulls import ProjectedHulls, Rim, random_planes
 from hullwatch.numerics.threads import thread_map
 
 _FEWEST_IN_TILE = 32  # the hull of fewer rows says little about where the next one falls
@@ -46,7 +46,7 @@ class NAPE(HullDetector):
             self.radius_ = settings.positive("radius", self.radius)
         self._tiles = _cover(X, self.radius_, settings.count("max_tiles", self.max_tiles), rng)
 
-        def enclose(rows: np.ndarray) -> tuple[ProjectedHulls, np.ndarray]:
+        def enclose(rows: np.ndarray) -> tuple[ProjectedHulls, Rim]:
             tile = X[rows]
             return ProjectedHulls.fit(tile, planes, "mean", tile.mean(axis=0))
 
@@ -58,16 +58,9 @@ class NAPE(HullDetector):
 
     def _left_out_gauges(self, X: np.ndarray) -> np.ndarray:
         """Each row leaves the hulls of its tiles, but the tiles stay where they are."""
-        gauges, planes = self.hulls_.gauge_by_body(X), self.hulls_.planes
-
-        def leave(k: int) -> None:
-            rows = self._tiles[k]
-            tile = X[rows]
-            gauges[rows, k] = leave_one_out(
-                gauges[rows, k], tile, self._rims[k], planes, "mean", tile.mean(axis=0), len(tile)
-            )
-
-        thread_map(leave, range(self.n_tiles_))
+        gauges = self.hulls_.gauge_by_body(X)
+        for k, (rows, rim) in enumerate(zip(self._tiles, self._rims, strict=True)):
+            gauges[rows, k] = rim.leave_one_out(gauges[rows, k], len(rows))
         return gauges.min(axis=1)
 
 
