@@ -7,8 +7,10 @@ import numpy as np
 from hullwatch.numerics.simplex import minimise_on_simplex
 from hullwatch.numerics.threads import chunks, thread_map
 
-_SEARCH_ROWS = 1000  # starts are compared, and the elbow found, on a sample of this size
+_SEARCH_ROWS = 8000  # starts are compared on a sample of this size
+_ELBOW_ROWS = 500
 _MOST_ARCHETYPES = 10  # that the elbow rule considers
+_NEGLIGIBLE = 1e-3  # of the sum of squares; a loss that tends to zero would never settle
 _CHUNK = 2**14
 
 
@@ -42,7 +44,7 @@ def alternate(X: np.ndarray, start: Mixing, max_iter: int, tol: float) -> Soluti
     """
     total = float(np.vdot(X, X))
     mixing, A = start, np.zeros((len(X), len(start.weights)))
-    Z = ahead = mixing.archetypes(X)
+    before = Z = ahead = mixing.archetypes(X)
     loss, streak, n_iter, converged = np.inf, 0, 0, False
     while n_iter < max_iter and not converged:
         n_iter += 1
@@ -50,12 +52,12 @@ def alternate(X: np.ndarray, start: Mixing, max_iter: int, tol: float) -> Soluti
         trial = _fit_mixing(X, mixing, AtA, AtX)
         moved = trial.archetypes(X)
         gain = loss - (trial_loss := total + np.vdot(AtA @ moved - 2 * AtX, moved))
-        stalled = gain <= tol * trial_loss + 1e-14 * total
+        stalled = gain <= tol * max(trial_loss, _NEGLIGIBLE * total)
         converged = bool(stalled and streak <= 1)  # only a plain round can tell
         streak = 0 if stalled else streak + 1
         if gain > 0:
-            mixing, loss, Z, ahead = trial, trial_loss, moved, moved - Z
-        ahead = Z + max(streak - 1, 0) / (streak + 1) * ahead
+            mixing, loss, before, Z = trial, trial_loss, Z, moved
+        ahead = Z + max(streak - 1, 0) / (streak + 1) * (Z - before)
     AtA, AtX = _fit_weights(X, Z, A)
     pull = AtX - AtA @ Z
     gap = 2 * ((pull @ X.T).max(axis=1).sum() - np.vdot(pull, Z))
@@ -122,7 +124,7 @@ def elbow(X: np.ndarray, rng: np.random.Generator) -> int:
 
     It never exceeds the rank of the rows, as a hull with an inside could not rank those in it.
     """
-    sample = X[rng.permutation(len(X))[: _SEARCH_ROWS // 2]]
+    sample = X[rng.permutation(len(X))[:_ELBOW_ROWS]]
     sample = sample - sample.mean(axis=0)
     gram = sample.T @ sample if len(sample) > X.shape[1] else sample @ sample.T
     most = min(int(np.linalg.matrix_rank(gram, hermitian=True, rtol=1e-10)), _MOST_ARCHETYPES)

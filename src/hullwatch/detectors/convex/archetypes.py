@@ -9,6 +9,7 @@ from hullwatch.numerics.pairwise import PointIndex
 from hullwatch.numerics.simplex import hull_weights
 
 _REFIT_ROUNDS = 2
+_MOST_WEIGHTS = 8  # neighbours are blind to what the weights leave out, so the elbow is too few
 
 
 @dataclass(eq=False, repr=False)
@@ -19,7 +20,8 @@ class Archetypes(ArchetypeDetector):
 
     Parameters
     ----------
-    n_components : the number of archetypes; "auto" takes the elbow of the loss.
+    n_components : the number of archetypes; "auto" takes the elbow of the loss or, for
+        "neighbors", one more than the columns, up to eight.
     method : "residual", the distance from the archetypes' hull (Sifa et al.); or "neighbors",
         the mean distance from a row's weights to the nearest training rows' (Cabero et al.).
     n_neighbors : for "neighbors", how many.
@@ -37,7 +39,7 @@ class Archetypes(ArchetypeDetector):
 
     method: str = "residual"
     n_neighbors: int = 5
-    n_init: int = 3
+    n_init: int = 5
     max_iter: int = 500
     tol: float = 1e-5
 
@@ -47,6 +49,11 @@ class Archetypes(ArchetypeDetector):
         super()._fit(X, rng)
         by_neighbors = self.method == "neighbors"
         self.index_ = PointIndex(hull_weights(X, self.vertices_)) if by_neighbors else None
+
+    def _count(self, X: np.ndarray, rng: np.random.Generator) -> int:
+        if self.method == "neighbors" and self.n_components == "auto":
+            return min(_MOST_WEIGHTS, X.shape[1] + 1, len(X))
+        return super()._count(X, rng)
 
     def _solve(
         self, X: np.ndarray, k: int, start: Mixing | None, rng: np.random.Generator

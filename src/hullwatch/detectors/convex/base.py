@@ -66,7 +66,7 @@ class ArchetypeDetector(Detector):
 
     def _fit_sample(self, sample: Sample, rng: np.random.Generator) -> np.ndarray:
         X = super()._fit_sample(sample, rng)
-        self._support_cells = sample.cells[self.support_]
+        self._warm_start: Any = sample.cells[self.support_], self.mixing_
         return X
 
     def _fit(self, X: np.ndarray, rng: np.random.Generator) -> None:
@@ -111,5 +111,5 @@ class ArchetypeDetector(Detector):
 
     def _copy_for_refit(self) -> Self:
         copy = super()._copy_for_refit()
-        copy._start = self._support_cells, self.mixing_
+        copy._start = self._warm_start
         return copy

@@ -51,7 +51,7 @@ class FADALARA(Archetypoids):
 
     @property
     def fence_(self) -> float:
-        """The adjusted boxplot's upper fence, for the scores of the curves that were not cleaned."""
+        """The adjusted boxplot's upper fence, for the scores of the curves not cleaned."""
         return adjusted_fence(np.delete(self.training_scores_, self.cleaned_))
 
     @property

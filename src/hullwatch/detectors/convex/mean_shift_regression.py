@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from hullwatch.core import settings
 from hullwatch.core.detector import Detector
+from hullwatch.core.sample import Sample
 from hullwatch.detectors.convex.bulk import tame_rows
 from hullwatch.errors import InputError
 from hullwatch.numerics.huber import HuberProgram
@@ -17,7 +18,6 @@ from hullwatch.tables.roles import Role
 from hullwatch.tables.schema import locate
 
 _ALPHAS = np.geomspace(1e-9, 10, 31)  # in units of the predictors' mean sum of squares
-_LEAST_STIFFNESS = 1e-30  # stands for none, which would leave a row's loss undefined
 
 
 @dataclass(eq=False, repr=False)
@@ -49,7 +49,7 @@ class MeanShiftRegression(Detector):
 
     target: str | int | None = None
     alpha: float | str = "auto"
-    shift_alpha: float = 1e-3
+    shift_alpha: float = 0.0
     epsilon: float = 1.345
     significance: float = 0.05
     max_iter: int = 100
@@ -70,6 +70,11 @@ class MeanShiftRegression(Detector):
     def intercept_(self) -> float:
         centre, unit = self._units
         return float((self.level_ + self.normal_ @ (centre / unit)) * unit[self._axis])
+
+    @property
+    def scale_(self) -> float:
+        """The robust deviation of the noise, in the target's units."""
+        return float(self.deviation_ * self.profile_.scale[self.column_])
 
     def predict_target(self, X: Any) -> np.ndarray:
         """The target that each row's other columns predict. Its own target may be empty."""
@@ -111,53 +116,64 @@ class MeanShiftRegression(Detector):
             )
         return scored.index(column)
 
+    def _fit_sample(self, sample: Sample, rng: np.random.Generator) -> np.ndarray:
+        self.column_ = self._find_target()
+        return super()._fit_sample(sample, rng)
+
     def _features(self, cells: np.ndarray) -> np.ndarray:
         """A missing target stays missing: a filled one would lie on the plane and fake its fit."""
-        if "column_" not in vars(self):
-            self.column_ = self._find_target()
         X = super()._features(cells)
         X[~np.isfinite(cells[:, self.column_]), self._axis] = np.nan
         return X
 
     def _fit(self, X: np.ndarray, rng: np.random.Generator) -> None:
-        epsilon = settings.positive("epsilon", self.epsilon)
-        shift_alpha = settings.positive("shift_alpha", self.shift_alpha, or_zero=True)
         limits = settings.count("max_iter", self.max_iter), settings.positive("tol", self.tol)
-        self.rows_ = rows = np.flatnonzero(~np.isnan(X[:, self._axis]))
-        if not len(rows):
-            raise InputError(f"the target {self.target_!r} has no values")
-        self.rows_ = rows = rows[tame_rows(X[rows])]
-        centre = X[rows].mean(axis=0)
-        program, axes = self._ridge_program(X[rows] - centre)
-
-        # A pilot without shifts, robust so that outliers do not mask each other.
-        b = program.solve(np.zeros(len(program.ridge)), 1, 0.0).coefficients
-        for _ in range(2):
-            scale = _robust_scale(program.y - program.X @ b, program.y)
-            program = replace(program, cap=epsilon * scale)
-            b = program.solve(b, 10, 1e-2).coefficients
-        residuals, variances = program.left_out(b)
-        studentised = residuals / np.sqrt(variances)
-        self.scale_ = _robust_scale(studentised, program.y)
-        shifted = np.abs(studentised) > self.scale_ * self._cut(variances)
-
-        # Minimising over a row's shift leaves the same loss, only softer.
-        softened = max(shift_alpha / (1 + shift_alpha), _LEAST_STIFFNESS)
-        stiffness = np.where(shifted, softened, 1.0)
-        program = replace(program, cap=epsilon * self.scale_, stiffness=stiffness)
-        fit = program.solve(b, *limits)
+        known = np.flatnonzero(~np.isnan(X[:, self._axis]))
+        if len(known) < 2:
+            raise InputError(f"the target {self.target_!r} has too few values to fit on")
+        rows = known[tame_rows(X[known])]
+        centred = X[rows]
+        centred -= (centre := centred.mean(axis=0))
+        ridge, axes = self._ridge_program(centred)
+        program, start = self._shifted_program(ridge)
+        fit = program.solve(start, *limits)
         b, self.objective_, self.kkt_residual_, self.n_iter_, self.converged_ = fit
         if not self.converged_:
             message = f"MeanShiftRegression stopped at a KKT residual of {self.kkt_residual_:.2g}"
             warnings.warn(f"{message}: raise max_iter", ConvergenceWarning, stacklevel=2)
         self.normal_ = np.insert(-axes @ b[1:], self._axis, 1.0)
         self.level_ = float(b[0] + centre @ self.normal_)
-        self._solved = program, b
-        self.shifted_ = rows[shifted]
-        misses = (program.y - program.X @ b)[shifted]
-        most = program.cap / shift_alpha if shift_alpha else np.inf
-        unit = self.profile_.scale[self.column_]
-        self.shifts_ = unit * np.clip(misses / (1 + shift_alpha), -most, most)
+
+        misses = np.nan_to_num(X @ self.normal_ - self.level_)
+        shifts = misses * (np.abs(misses) > self.cut_ * self.deviation_)  # for wild rows, in full
+        most = program.cap / self.shift_alpha if self.shift_alpha else np.inf
+        shrunk = np.clip(misses[rows] / (1 + self.shift_alpha), -most, most)
+        shifts[rows] = shrunk * (program.stiffness < 1)
+        self.shifted_ = np.flatnonzero(shifts)
+        self.shifts_ = shifts[self.shifted_] * self.profile_.scale[self.column_]
+        misses[rows] = program.left_out(b)[0]
+        self._left_out_misses = misses
+
+    def _shifted_program(self, program: HuberProgram) -> tuple[HuberProgram, np.ndarray]:
+        """Settle the scale and which rows get a shift, by rough fits. Also returns the last fit.
+
+        Gross outliers inflate the first scale and mask lesser ones, so the test is run twice.
+        Minimising over a row's shift leaves the same loss, only softer, so shifts add no unknowns.
+        """
+        epsilon = settings.positive("epsilon", self.epsilon)
+        shift_alpha = settings.positive("shift_alpha", self.shift_alpha, or_zero=True)
+        softened = shift_alpha / (1 + shift_alpha)
+        b = program.solve(np.zeros(len(program.ridge)), 1, 0.0).coefficients
+        cap = epsilon * _robust_scale(program.y - program.X @ b, program.y)
+        program = replace(program, cap=cap)
+        for _ in range(2):
+            b = program.solve(b, 5, 5e-3).coefficients
+            residuals, variances = program.left_out(b)
+            studentised = np.abs(residuals) / np.sqrt(variances)
+            self.deviation_, self.cut_ = _robust_scale(studentised, program.y), self._cut(variances)
+            stiffness = np.where(studentised > self.cut_ * self.deviation_, softened, 1.0)
+            program = replace(program, cap=epsilon * self.deviation_, stiffness=stiffness)
+        return program, b
 
     def _ridge_program(self, centred: np.ndarray) -> tuple[HuberProgram, np.ndarray]:
         """Plain ridge regression on an intercept and the predictors' principal axes, and those.
@@ -179,7 +195,7 @@ class MeanShiftRegression(Detector):
         else:
             self.alpha_ = settings.positive("alpha", self.alpha, or_zero=True)
         ridge = np.append(0.0, np.full(len(spectrum), self.alpha_))
-        return HuberProgram(design, y, ridge, np.inf, np.ones(n)), axes
+        return HuberProgram(design, y, ridge, np.inf, np.ones(n), design.T @ design), axes
 
     def _cut(self, variances: np.ndarray) -> float:
         """Bonferroni's bound on a studentised residual."""
@@ -188,12 +204,10 @@ class MeanShiftRegression(Detector):
         return float(-stdtrit(max(freedom, 1.0), level / 2))
 
     def _score(self, X: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(np.abs(X @ self.normal_ - self.level_) / self.scale_)
+        return np.nan_to_num(np.abs(X @ self.normal_ - self.level_) / self.deviation_)
 
     def _leave_one_out(self, X: np.ndarray) -> np.ndarray:
-        scores, (program, b) = self._score(X), vars(self).pop("_solved")
-        scores[self.rows_] = np.abs(program.left_out(b)[0]) / self.scale_
-        return scores
+        return np.abs(self._left_out_misses) / self.deviation_
 
     def _copy_for_refit(self) -> Self:
         return super()._copy_for_refit().set_params(alpha=self.alpha_)
@@ -203,8 +217,10 @@ def _cross_validated_alpha(components: np.ndarray, spectrum: np.ndarray, y: np.n
     """The penalty with the least generalised cross-validation error, on orthogonal columns."""
     if not len(spectrum):
         return 0.0
-    y = y.clip(*np.median(y) + np.array([-10, 10]) * _robust_scale(y - np.median(y), y))
-    y = y - y.mean()
+    offsets = y - np.partition(y, len(y) // 2)[len(y) // 2]
+    bound = 10 * _robust_scale(offsets, y)  # so that gross outliers do not pass for noise
+    y = offsets.clip(-bound, bound)
+    y -= y.mean()
     explained, alphas = (y @ components) ** 2 / spectrum, _ALPHAS * spectrum.mean()
     shrunk = alphas[:, None] / (spectrum + alphas[:, None])
     errors = max(y @ y - explained.sum(), 0) + shrunk**2 @ explained
