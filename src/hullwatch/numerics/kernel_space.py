@@ -1,5 +1,6 @@
 """Inner products in the feature space of a kernel."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +8,12 @@ from scipy.spatial.distance import cdist
 
 from hullwatch.numerics.gaussian_sums import gaussian_sums
 from hullwatch.numerics.kernels import gaussian_kernel
-from hullwatch.numerics.threads import chunks, thread_map
+from hullwatch.numerics.threads import Result, chunks, thread_limit, thread_map
 
 KINDS = ("gaussian", "linear", "polynomial", "precomputed")
 
-_PAIRS_PER_TASK = 2**17
+_PAIRS_PER_TASK = 2**16
+_WORTH_THREADS = 2**20  # pairs
 _WILD = 1e5  # gamma |x|^2, beyond which a matrix product loses the digits of a distance
 _LARGEST = 1e60  # of a coordinate raised to the degree, so that squared kernel values are finite
 
@@ -59,7 +61,7 @@ class KernelSpace:
         def work(part: slice) -> None:
             values[part] = self._block(X[part], Y)
 
-        thread_map(work, _blocks(X, Y))
+        _map_blocks(work, X, Y)
         return values
 
     def sums(self, X: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -76,8 +78,7 @@ class KernelSpace:
         return sums
 
     def _exact_sums(self, X: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        parts = thread_map(lambda part: self._block(X[part], Y) @ weights, _blocks(X, Y))
-        return np.concatenate(parts)
+        return np.concatenate(_map_blocks(lambda part: self._block(X[part], Y) @ weights, X, Y))
 
     def _block(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
         if self.kind == "precomputed":
@@ -102,5 +103,6 @@ class KernelSpace:
         return power
 
 
-def _blocks(X: np.ndarray, Y: np.ndarray) -> list[slice]:
-    return chunks(len(X), _PAIRS_PER_TASK // max(len(Y), 1) + 16)
+def _map_blocks(work: Callable[[slice], Result], X: np.ndarray, Y: np.ndarray) -> list[Result]:
+    with thread_limit(1 if len(X) * len(Y) < _WORTH_THREADS else None):
+        return thread_map(work, chunks(len(X), _PAIRS_PER_TASK // max(len(Y), 1) + 16))

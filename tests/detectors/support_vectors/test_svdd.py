@@ -189,3 +189,11 @@ def test_bad_parameters_are_named(rng, bad):
 def test_too_many_rows_are_refused(rng):
     with pytest.raises(hw.InputError, match=r"up to 1,000,000 rows.*IsolationForest"):
         hw.SVDD(nu=1).fit(rng.normal(size=(1_000_001, 1)))
+
+
+def test_a_precomputed_kernel_can_be_scanned_and_explained(rng):
+    X = rng.normal(size=(200, 3))
+    X[9] = 12
+    found = hw.scan(rbf_kernel(X, gamma=0.1), hw.SVDD(kernel="precomputed"))
+    assert found.scores.argmax() == 9
+    assert found.explain([9]) == ["its mean kernel value with the training rows is 0.005"]

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
 
 from hullwatch.core import settings
 from hullwatch.core.detector import Detector
@@ -15,7 +16,7 @@ from hullwatch.detectors.support_vectors.left_out import MOST_FREE, left_out_exc
 from hullwatch.detectors.support_vectors.training_set import TrainingSet
 from hullwatch.errors import InputError
 from hullwatch.numerics.enclosing_ball import Ball, Solution, solve
-from hullwatch.tables.frames import Rows
+from hullwatch.tables.frames import Rows, as_rows
 
 _MOST_PAIRS = 1e12  # of a row and a support vector: some minutes of work
 
@@ -179,6 +180,14 @@ class SVDD(Detector):
         return sample, left_out, rng
 
     # A precomputed kernel's values are no measurements: they are neither scaled nor guarded.
+
+    def explain(self, X: Any, *, training: bool = False) -> list[str]:
+        if self.kernel != "precomputed":
+            return super().explain(X, training=training)
+        check_is_fitted(self)
+        K = self._cells(as_rows(X)) if not training else np.asarray(as_rows(X).data, dtype=float)
+        means = K[:, : self.n_features_in_].mean(axis=1)
+        return [f"its mean kernel value with the training rows is {mean:.3g}" for mean in means]
 
     def _cells(self, rows: Rows) -> np.ndarray:
         if self.kernel != "precomputed":
