@@ -1,9 +1,10 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
 from hullwatch.auto.alarm import Alarm, Cloud
-from hullwatch.auto.blend import Blend
+from hullwatch.auto.blend import Blend, taught_weights
 from hullwatch.auto.geometry import Core, Neighbours
 from hullwatch.core.calibration import SMALLEST_P
 from hullwatch.core.detector import Detector
@@ -30,6 +31,9 @@ class AutoDetector(Detector):
     ordinary half of the rows counts as neighbours. An average would drown one wrong cell among
     many right ones, so a surprise that chance cannot explain raises the score further.
 
+    Rows that `y` marks with 1 are set aside as known anomalies, and shift the members' weights
+    as in `ConvexCombination`.
+
     >>> rng = np.random.default_rng(0)
     >>> load = rng.uniform(20, 80, 1000)
     >>> model = AutoDetector().fit({"load": load, "current": 0.3 * load + rng.normal(0, 0.3, 1000)})
@@ -38,17 +42,27 @@ class AutoDetector(Detector):
     """
 
     leaves_out_fairly = False  # a cell helps to set its own group's centre
+    takes_labels = True
+
+    _taught: np.ndarray | None = field(default=None, init=False)  # weights that a refit takes over
 
     def _features(self, cells: np.ndarray) -> np.ndarray:
         return cells
 
-    def _fit(self, X: np.ndarray, rng: np.random.Generator) -> None:
+    def _fit(
+        self, X: np.ndarray, rng: np.random.Generator, anomalies: np.ndarray | None = None
+    ) -> None:
         if not self.scale:
             raise InputError("AutoDetector chooses its own scalings, so scale must be True")
         rows, members, signs = self._fit_members(X, rng)
         weights = WEIGHTS["contaminated" if self.contaminated else "clean"].copy()
         # Points cannot show a category of many levels, so there the cells in context must lead.
         weights[1] *= 1 + 10 * self.embedding_.crowded.mean()
+        if anomalies is not None and self._taught is not None:
+            weights = self._taught
+        elif anomalies is not None:
+            weights = taught_weights(members, self._members(anomalies)[0], weights)
+        self.weights_ = weights / weights.sum()
         self.blend_ = Blend.fit(members, weights)
         self.alarm_ = Alarm.fit(signs, self.expectations_, self.contaminated)
         self._sample = rows, self._combine(members, signs)
@@ -80,6 +94,11 @@ class AutoDetector(Detector):
         scores = self._score(X, own=True) if len(rows) < len(X) else np.empty(len(X))
         scores[rows] = left_out
         return scores
+
+    def _copy_for_refit(self) -> Self:
+        copy = super()._copy_for_refit()
+        copy._taught = self.weights_
+        return copy
 
     def _bulk_p_values(self, scores: np.ndarray) -> np.ndarray:
         """The score is in nats already: a rank, raised by tails that were fitted to the bulk."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hullwatch.auto.geometry import centre_and_spread
+from hullwatch.numerics.top_weights import top_weights
 
 _SHARES = np.concatenate([np.linspace(1, 0.1, 18, endpoint=False), np.geomspace(0.1, 1e-5, 25)])
 
@@ -33,6 +34,12 @@ class Blend:
         combined = _combine(members, self.weights)
         beyond = combined - np.clip(combined, self.knots[0], self.knots[-1])
         return np.interp(combined, self.knots, self.depths) + 2 * beyond
+
+
+def taught_weights(members: np.ndarray, anomalies: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """Move the weights from `prior` toward the members that put known anomalies at the top."""
+    centre, spread = centre_and_spread(members)
+    return top_weights((members - centre) / spread, (anomalies - centre) / spread, prior).weights
 
 
 def _combine(members: np.ndarray, weights: np.ndarray) -> np.ndarray:

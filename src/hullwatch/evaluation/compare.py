@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from hullwatch.auto.tasks import make_detector
 from hullwatch.core import settings
 from hullwatch.core.detector import Detector
+from hullwatch.detectors.ratio.sample_scorer import SampleScorer
 from hullwatch.errors import InputError
 from hullwatch.evaluation.bootstrap import summarise
 from hullwatch.evaluation.label_column import by_name, reference_rows, take_label
@@ -79,7 +80,7 @@ def evaluate(
     rows, values, label_name = take_label(given, label)
     labels = Labels.read(values, anomaly, normal)
     parameters = by_name(parameters, given, label_name)
-    models = _make_all(detectors, parameters | {"false_alarm_rate": false_alarm_rate})
+    models = _make_all(detectors, parameters, false_alarm_rate)
     rng = settings.generator(random_state)
 
     def trials() -> Iterator[Trial]:
@@ -90,7 +91,7 @@ def evaluate(
             for _ in range(n_splits):
                 yield Trial.split(rows, labels, train_size, rng if shuffle else None)
 
-    outcomes, skipped, trial = _run_all(models, trials())
+    outcomes, skipped, trial = _run_all(models, trials(), false_alarm_rate)
     # One seed for all, so that a detector's intervals do not depend on its company.
     seed = int(rng.integers(2**32))
     results = {
@@ -115,17 +116,18 @@ def evaluate(
     )
 
 
-def _make_all(detectors: Detectors, parameters: dict[str, Any]) -> dict[str, Detector]:
-    if isinstance(detectors, str | Detector):
+def _make_all(detectors: Detectors, parameters: dict[str, Any], rate: float) -> dict[str, Detector]:
+    if not isinstance(detectors, Iterable) or isinstance(detectors, str):
         detectors = [detectors]
     given = list(detectors.values() if isinstance(detectors, Mapping) else detectors)
-    if not given or not all(isinstance(each, str | Detector) for each in given):
+    if not given or not all(isinstance(each, str | Detector | SampleScorer) for each in given):
         raise InputError("detectors must be one or more hullwatch detectors, or their names")
-    models = [make_detector(each) for each in given]
+    models = [make_detector(each, two_samples=True) for each in given]
     titles = list(map(str, detectors)) if isinstance(detectors, Mapping) else _titles(models)
     known = [model.get_params(deep=False) for model in models]
     if unknown := set(parameters).difference(*known):
         raise InputError(f"none of these detectors has a parameter {min(unknown)!r}")
+    parameters = parameters | {"false_alarm_rate": rate}
     return {
         title: model.set_params(**{key: parameters[key] for key in parameters if key in own})
         for title, model, own in zip(titles, models, known, strict=True)
@@ -142,7 +144,7 @@ def _titles(models: list[Detector]) -> list[str]:
 
 
 def _run_all(
-    models: dict[str, Detector], trials: Iterator[Trial]
+    models: dict[str, Detector], trials: Iterator[Trial], rate: float
 ) -> tuple[dict[str, list[Outcome]], dict[str, str], Trial]:
     """The outcomes, the reasons of the detectors that refused, and the last trial."""
     outcomes: dict[str, list[Outcome]] = {name: [] for name in models}
@@ -152,7 +154,7 @@ def _run_all(
             if not outcomes[name]:
                 trial.warm_up(models[name])
             try:
-                outcomes[name].append(trial.run(models[name]))
+                outcomes[name].append(trial.run(models[name], rate))
             except InputError as refusal:
                 skipped[name] = str(refusal)
                 del outcomes[name]

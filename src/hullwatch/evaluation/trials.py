@@ -1,6 +1,5 @@
 """Which rows a detector learns from, which it is judged on, and one timed run of the two."""
 
-import inspect
 import time
 import warnings
 from contextlib import suppress
@@ -54,9 +53,9 @@ class Trial:
         judged = np.ones(len(test), bool)
         return cls(rows.take(train), rows.take(test), judged, labels.is_anomaly[test])
 
-    def run(self, detector: Detector) -> Outcome:
+    def run(self, detector: Detector, rate: float) -> Outcome:
         start = time.perf_counter()
-        scores, flags = _verdicts(detector, self.train, self.test)
+        scores, flags = self._verdicts(clone(detector), rate)
         seconds = time.perf_counter() - start
         ranking = Ranking.of(self.is_anomaly, scores[self.judged])
         return Outcome(ranking, Alarms.of(self.is_anomaly, flags[self.judged]), seconds)
@@ -64,19 +63,23 @@ class Trial:
     def warm_up(self, detector: Detector) -> None:
         """Load compiled code on a few rows, so that its time is not charged to the detector."""
         rows = self.test if self.train is None else self.train
-        few = rows.take(np.arange(min(len(rows), _WARM_UP_ROWS)))
+        few, model = rows.take(np.arange(min(len(rows), _WARM_UP_ROWS))), clone(detector)
         with suppress(InputError), warnings.catch_warnings(action="ignore"):
-            _verdicts(detector, None, few)
+            if self.train is None:
+                scan(few, model)
+            elif isinstance(model, Detector):
+                model.fit_scores(few)  # calibration would only run the same code again
+                model.anomaly_score(few)
+            else:
+                model.compare(few, few)
 
-
-def _verdicts(detector: Detector, train: Rows | None, test: Rows) -> tuple[np.ndarray, np.ndarray]:
-    if train is None:
-        found = scan(test, detector, false_alarm_rate=detector.false_alarm_rate)
-        return found.scores, found.anomalies
-    two_samples = "unlabeled" in inspect.signature(detector.fit).parameters
-    model = clone(detector).fit(train, **({"unlabeled": test} if two_samples else {}))
-    scores = model.anomaly_score(test)
-    return scores, model.flag(scores)
+    def _verdicts(self, model: Detector, rate: float) -> tuple[np.ndarray, np.ndarray]:
+        if self.train is None:
+            found = scan(self.test, model, false_alarm_rate=rate)
+            return found.scores, found.anomalies
+        scores, p_values = model.compare(self.train, self.test)
+        # A method that only scores its own second sample has p-values, but no threshold.
+        return scores, model.flag(scores) if isinstance(model, Detector) else p_values < rate
 
 
 def _n_train(train_size: float, n_normal: int) -> int:

@@ -51,6 +51,11 @@ class AdaptiveDivergence(Detector):
         """Learn what is normal from `X`, and the anomalies' direction from `unlabeled` or `y`."""
         return self._fit_table(X, y, unlabeled=unlabeled)
 
+    def compare(self, reference: Any, table: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Scores and p-values of the rows of `table`, adapted to them, against a `reference`."""
+        scores = self.fit(reference, unlabeled=table).anomaly_score(table)
+        return scores, self.calibration_.p_value(scores)
+
     def _fit(
         self,
         X: np.ndarray,
