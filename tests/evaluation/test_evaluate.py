@@ -59,6 +59,14 @@ def test_no_detector_sees_the_label(protocol):
     assert set(map(tuple, Spy.seen)) == {("a", "c")}
 
 
+def test_a_target_is_numbered_with_the_label_in_place():
+    named, numbered = (
+        evaluate(labelled()[0], "fault", "MeanShiftRegression", target=target)
+        for target in ("b", 2)
+    )
+    assert named["MeanShiftRegression"].auroc == numbered["MeanShiftRegression"].auroc
+
+
 def test_every_way_to_give_labels_agrees():
     table, X, y = labelled()
     expected = evaluate(table, "fault", "knn")["KNN"].auroc

@@ -45,6 +45,7 @@ def evaluate(
     category: options.Category = None,
     number: options.Number = None,
     direction: options.Direction = None,
+    target: options.Target = None,
     header: options.Header = None,
     separator: options.Separator = None,
     decimal: options.Decimal = None,
@@ -83,7 +84,7 @@ def evaluate(
             table,
             int(label) if label.isdecimal() and label not in names else label,
             chosen or DEFAULT_DETECTORS,
-            **arguments | options.parameters(names, settings, direction, **roles),
+            **arguments | options.parameters(names, settings, direction, target, **roles),
         )
     if json:
         print(dumps(found.to_dict()))

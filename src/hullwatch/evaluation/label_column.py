@@ -59,4 +59,6 @@ def by_name(parameters: dict[str, Any], rows: Rows, label: str | None) -> dict[s
                 raise InputError(f"{label!r} is the label, so it cannot be scored")
     if isinstance(sides := parameters.get("direction"), Mapping):
         named["direction"] = dict(zip(names(list(sides)), sides.values(), strict=True))
+    if parameters.get("target") is not None:
+        named["target"] = names([parameters["target"]])[0]
     return named
