@@ -17,6 +17,7 @@ THICKNESS = 1e-6  # of a flat hull, as a share of its length, so that its gauge 
 
 _FLAT = 1e-11  # of the largest coordinate: a smaller width is rounding error
 _STRAIGHT = 1e-13  # a smaller turn is rounding error
+_AT_CENTRE = 1e-7  # a smaller gauge is rounding error, which must not set equal rows apart
 _BLOCK = 1024  # points whose coordinates and gauges stay in the first cache
 
 
@@ -45,7 +46,9 @@ def polygon_of(x: np.ndarray, y: np.ndarray, hull: np.ndarray) -> np.ndarray:
         half = THICKNESS * (size if size > 0 else 1.0)
         return _rectangle(ax - half, ay, ax + half, ay, 0.5)
     if area(polygon) <= _FLAT * size * length:
-        return _rectangle(ax, ay, bx, by, THICKNESS)
+        noise = 4 * _FLAT * size / length  # the most by which a vertex can stick out
+        dx, dy = noise * (bx - ax), noise * (by - ay)
+        return _rectangle(ax - dx, ay - dy, bx + dx, by + dy, max(THICKNESS, noise))
     return polygon
 
 
@@ -181,7 +184,7 @@ def highest_gauges(
     Polygon j, counting through each body's planes in turn, has edges `starts[j]:starts[j + 1]`.
     """
     n_planes = len(planes) // 2
-    highest = np.zeros(((len(starts) - 1) // n_planes, len(X)))
+    highest = np.full(((len(starts) - 1) // n_planes, len(X)), _AT_CENTRE)
     for first in range(0, len(X), _BLOCK // 4):
         rows = slice(first, first + _BLOCK // 4)
         stack = planes @ X[rows].T

@@ -108,3 +108,11 @@ class TestEveryHull:
 def test_bad_parameters_are_named(name, parameter, value, rng):
     with pytest.raises(hw.InputError, match=parameter):
         hw.make_detector(name, **{parameter: value}).fit(rng.normal(size=(40, 3)))
+
+
+@pytest.mark.parametrize("name", ["ConvexHull", "APE", "NAPE", "DSCH"])
+def test_identical_rows_in_their_own_units_raise_no_alarm(name):
+    X = np.tile([0.1, 1e3 / 7, -3.3], (301, 1))
+    model = hw.make_detector(name, scale=False).fit(X)
+    assert not model.is_anomaly(X).any()
+    assert not model.is_anomaly(X[:1]).any()

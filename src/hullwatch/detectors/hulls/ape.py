@@ -49,7 +49,7 @@ class APE(HullDetector):
 
     def _copy_for_refit(self) -> Self:
         copy = super()._copy_for_refit()
-        copy._inherited_planes = self.hulls_.planes
+        copy._inherited_planes = self.hulls_.planes  # type: ignore[assignment]
         return copy
 
     def _centre(self) -> str:

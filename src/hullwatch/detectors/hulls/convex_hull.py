@@ -59,7 +59,7 @@ def _checked(found: Solutions) -> np.ndarray:
     if short := np.count_nonzero(~(found.residuals <= _OPTIMAL)):
         warnings.warn(
             f"ConvexHull stopped short of the optimum for {short} rows, "
-            "whose scores may be too high; raise max_iter",
+            "whose scores may be wrong; raise max_iter, or remove wild training rows",
             ConvergenceWarning,
             stacklevel=2,
         )

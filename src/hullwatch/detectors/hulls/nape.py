@@ -76,7 +76,8 @@ def _cover(X: np.ndarray, radius: float, most: int, rng: np.random.Generator) ->
     The hulls of balls that merely touch leave seams. So a row is settled only once it lies in two
     balls, or in the inner half of one.
     """
-    n, tiles = len(X), []
+    n = len(X)
+    tiles: list[np.ndarray] = []
     cover, nearest, owner = np.zeros(n, int), np.full(n, np.inf), np.zeros(n, int)
     fewest = min(n, _FEWEST_IN_TILE)
     while len(tiles) < most and cover.min() < 2:
