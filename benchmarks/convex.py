@@ -79,6 +79,11 @@ def solve_alone(model: hw.Detector, X: np.ndarray) -> float:
     return program.solve(np.zeros(len(ridge)), model.max_iter, model.tol).objective
 
 
+def mismatch(objective: float, model: hw.Detector) -> float:
+    """Relative, but absolute near zero: a target that is mostly one value is fitted exactly."""
+    return abs(objective - model.objective_) / max(model.objective_, 1.0)
+
+
 def compare_regression(folder: Path, name: str) -> None:
     X, ours = standardised(folder, name, 2000), hw.MeanShiftRegression()
     own = seconds(partial(fit_and_score, ours, X), 20)
@@ -86,10 +91,10 @@ def compare_regression(folder: Path, name: str) -> None:
     for solver in ("CLARABEL", "OSQP", "SCS"):
         problems = [same_program(ours, X) for _ in range(2)]
         taken = min(seconds(partial(problem.solve, solver=solver), 1) for problem in problems)
-        results.append((taken, solver, abs(problems[0].value / ours.objective_ - 1)))
+        results.append((taken, solver, mismatch(problems[0].value, ours)))
     theirs, solver, difference = min(result for result in results if result[2] < 1e-5)
     alone = seconds(partial(solve_alone, ours, X), 20)
-    difference = max(difference, abs(solve_alone(ours, X) / ours.objective_ - 1))
+    difference = max(difference, mismatch(solve_alone(ours, X), ours))
     print(
         f"MeanShiftRegression, {name} {len(X):,} x {X.shape[1]}: CVXPY's fastest, {solver}, "
         f"{1e3 * theirs:.0f} ms; the same program {1e3 * alone:.2f} ms, {theirs / alone:.0f}x; "
