@@ -48,7 +48,8 @@ class ProjectedHulls:
         kind, n_planes = polygons.CENTRES.index(centre), len(planes) // 2
         size = n_planes
         if len(X) * n_planes > _WORTH_A_THREAD:
-            size = int(np.clip(_STACK_CELLS // len(X), 1, -(-n_planes // 2)))
+            # Each group of planes reads all of X, so its stack may as well be as large as X.
+            size = min(max(_STACK_CELLS // len(X), X.shape[1] // 2, 1), -(-n_planes // 2))
         parts = thread_map(
             lambda group: polygons.enclose(group @ X.T, group @ mean, kind),
             [planes[part] for part in chunks(2 * n_planes, 2 * size)],
