@@ -24,6 +24,8 @@ from hullwatch.numerics.mixing_weights import mixing_weights
 from hullwatch.numerics.nonnegative_qp import nonnegative_qp
 from hullwatch.numerics.optimum import Optimum
 
+DRAWS = 3
+
 Program = tuple[Callable[[], Optimum], Callable[[], cp.Problem]]
 
 
@@ -41,9 +43,9 @@ def report(name: str, ours: float, theirs: float, quality: str) -> None:
     print(f"{name:28} {ours:8.4f} s {theirs:8.3f} s {theirs / ours:6.0f}x  {quality}", flush=True)
 
 
-def known_ratio(kind: str, n: int = 5000) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def known_ratio(kind: str, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Two Gaussian samples, and the true ratio at the second's rows."""
-    top, bottom = np.random.default_rng(0).normal(size=(2, n, 1 if kind == "spread" else 5))
+    top, bottom = np.random.default_rng(seed).normal(size=(2, 5000, 1 if kind == "spread" else 5))
     if kind == "spread":
         return top, 2 * bottom, 2 * np.exp(-1.5 * bottom[:, 0] ** 2)
     top[:, 0] += 0.5
@@ -59,12 +61,15 @@ def against_densratio(model: Any, alpha: float, folder: Path) -> None:
         return densratio(top, bottom, alpha=alpha, verbose=False).compute_density_ratio(bottom)
 
     for kind in ("spread", "shift"):
-        top, bottom, ratio = known_ratio(kind)
-        runs = timed(partial(ours, top, bottom), 3), timed(partial(theirs, top, bottom))
-        truth = ratio / (alpha * ratio + 1 - alpha)
-        errors = [np.sqrt(np.mean((found - truth) ** 2)) for _, found in runs]
-        name = f"{type(model).__name__}, {kind}"
-        report(name, runs[0][0], runs[1][0], "RMS error {:.3f} against {:.3f}".format(*errors))
+        times, errors = np.zeros((2, 2))
+        for seed in range(DRAWS):
+            top, bottom, ratio = known_ratio(kind, seed)
+            runs = timed(partial(ours, top, bottom), 3), timed(partial(theirs, top, bottom))
+            truth = ratio / (alpha * ratio + 1 - alpha)
+            times += [seconds / DRAWS for seconds, _ in runs]
+            errors += [np.sqrt(np.mean((found - truth) ** 2)) / DRAWS for _, found in runs]
+        quality = "RMS error {:.3f} against {:.3f}".format(*errors)
+        report(f"{type(model).__name__}, {kind}", *times, quality)
 
 
 def kmm(top: np.ndarray, bottom: np.ndarray, model: Any) -> Program:
@@ -112,8 +117,8 @@ def features(top: np.ndarray, bottom: np.ndarray, model: Any) -> list[np.ndarray
 
 def against_cvxpy(method: Any, program: Callable[..., Program], folder: Path) -> None:
     """1,000 normal rows against 1,000 others, anomalies among them."""
-    for table in ("annthyroid", "satellite"):
-        with np.load(next((folder / "adbench").glob(f"*{table}.npz"))) as file:
+    for table in ("annthyroid", "landsat"):
+        with np.load(folder / "adbench" / f"{table}.npz") as file:
             order = np.random.default_rng(0).permutation(len(file["y"]))
             X, y = file["X"][order].astype(float), file["y"][order]
         X = (X - X.mean(axis=0)) / X.std(axis=0)

@@ -15,12 +15,12 @@ FAMILY = Family(
         Entry(
             "LogisticRatio",
             f"{__name__}.logistic_ratio",
-            "Weights for covariate shift; a smooth ratio.",
+            "A table against a reference, or weights for a shift.",
         ),
         Entry(
             "BoostedRatio",
             f"{__name__}.boosted_ratio",
-            "A table against a reference, in mixed or many columns.",
+            "A new group of rows, against a clean reference.",
         ),
         Entry(
             "LeastSquaresDetector",

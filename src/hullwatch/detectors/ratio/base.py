@@ -70,12 +70,15 @@ class RatioDetector(Detector):
         with thread_limit(self.n_jobs):
             sample, _, rng = self._learn(as_rows(reference), unlabeled=table)
             split = hold_out(sample.cells, self.profile_.is_number, rng)
-            self._fit_sample(sample.fold(split.kept, split.held), rng)
+            self._fit_comparison(sample.fold(split.kept, split.held), rng)
             self.training_scores_ = self._score_cells(sample.cells)
         self.calibration_ = split.calibrate(self.training_scores_[split.held])
         self.threshold_ = self.threshold(self.false_alarm_rate)
         scores = self.anomaly_score(table)
         return scores, self.calibration_.p_value(scores)
+
+    def _fit_comparison(self, sample: Sample, rng: np.random.Generator) -> None:
+        self._fit_sample(sample, rng)
 
     def _fit(
         self, X: np.ndarray, rng: np.random.Generator, unlabeled: np.ndarray | None = None

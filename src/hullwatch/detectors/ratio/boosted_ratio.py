@@ -4,6 +4,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from hullwatch.core import settings
+from hullwatch.core.sample import Sample
 from hullwatch.detectors.ratio.base import RatioDetector
 from hullwatch.errors import InputError
 from hullwatch.numerics.ratio_trees import RatioTrees
@@ -48,6 +49,13 @@ class BoostedRatio(RatioDetector):
         else:
             self.n_estimators_ = settings.count("n_estimators", self.n_estimators)
         self.trees_ = self._grow(top, bottom, self.n_estimators_, rng)
+
+    def _fit_comparison(self, sample: Sample, rng: np.random.Generator) -> None:
+        """A lone outlier is too little to move a leaf, so blurred rows join the table."""
+        X = self._fit_sample(sample, rng)
+        table = self._features(np.asarray(sample.unlabeled))
+        blurred = self._background(X, np.arange(len(X)), rng)[: len(table)]
+        self._fit(X, rng, np.vstack([table, blurred]))
 
     def _best_count(self, top: np.ndarray, bottom: np.ndarray, rng: np.random.Generator) -> int:
         fewest, most = _TREES

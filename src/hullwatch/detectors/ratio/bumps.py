@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from hullwatch.core import settings
+from hullwatch.errors import InputError
 from hullwatch.numerics.kernels import squared_distances
 from hullwatch.numerics.threads import map_rows
 
 _FLOOR = 0.01  # of the mean bump
 _WIDTHS = 2.0 ** np.arange(1, -5.1, -0.5)  # in median distances
 _PATIENCE = 2
+_MOST_CENTRES = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +85,12 @@ def candidates(
     return [settings.positive(name, item, or_zero) for item in values]
 
 
+def centre_count(value: Any) -> int:
+    if settings.count("n_centres", value) > _MOST_CENTRES:
+        raise InputError(f"n_centres must be at most {_MOST_CENTRES:,}: its cube sets the cost")
+    return int(value)
+
+
 def bandwidths(value: Any, centres: np.ndarray) -> list[float]:
     """The bandwidths to try, widest first."""
     some = centres[:100]
@@ -91,13 +99,24 @@ def bandwidths(value: Any, centres: np.ndarray) -> list[float]:
 
 
 def search(
-    losses: Callable[[float], np.ndarray], widths: list[float], penalties: list[float]
+    losses: Callable[[float], np.ndarray],
+    widths: list[float],
+    penalties: list[float],
+    between: bool,
 ) -> tuple[float, float]:
-    """Narrow the bumps until that stops helping. `losses(width)` has an entry for each penalty."""
+    """Narrow the bumps until that stops helping. `losses(width)` has an entry for each penalty.
+
+    With `between`, the width is the vertex of the parabola through the best and its neighbours.
+    """
     table: list[np.ndarray] = []
     for width in widths:
         table.append(losses(width))
         row, column = divmod(int(np.argmin(table)), len(penalties))
         if len(table) > max(row + _PATIENCE, 4):
             break
-    return widths[row], penalties[column]
+    width = widths[row]
+    if between and 0 < row < len(table) - 1:
+        wider, best, narrower = (entry[column] for entry in table[row - 1 : row + 2])
+        if 0 < (bend := wider + narrower - 2 * best) < np.inf:
+            width *= (widths[row + 1] / width) ** ((wider - narrower) / bend / 2)
+    return float(width), penalties[column]

@@ -7,13 +7,12 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from hullwatch.core import settings
 from hullwatch.detectors.ratio import bumps
 from hullwatch.detectors.ratio.base import RatioDetector
 from hullwatch.detectors.ratio.bumps import Bumps, heights, unvouched_squares
 from hullwatch.numerics.kernels import squared_distances
 
-_SEARCH_ROWS = 2000
+_SEARCH_ROWS = 3000
 _FEWEST_TO_SEARCH = 5
 
 
@@ -57,7 +56,7 @@ class KernelRatio(RatioDetector):
         return top[:size].copy()
 
     def _fit_ratio(self, top: np.ndarray, bottom: np.ndarray, rng: np.random.Generator) -> None:
-        centres = self._centres(top, bottom, settings.count("n_centres", self.n_centres))
+        centres = self._centres(top, bottom, bumps.centre_count(self.n_centres))
         self.bandwidth_, self.penalty_ = self._choose(top, bottom, centres)
         features = (heights(squared_distances(X, centres), self.bandwidth_) for X in (top, bottom))
         coefficients = self._solve(*features, centres, self.bandwidth_)
@@ -78,7 +77,7 @@ class KernelRatio(RatioDetector):
             on_top, on_bottom = (heights(part, width) for part in squares)
             return self._losses(on_top, on_bottom, centres, width, penalties)
 
-        return bumps.search(losses, widths, penalties)
+        return bumps.search(losses, widths, penalties, between=isinstance(self.bandwidth, str))
 
     def _ratio(self, X: np.ndarray) -> np.ndarray:
         return np.maximum(self.bumps_.value(X), 0)
@@ -90,5 +89,6 @@ class KernelRatio(RatioDetector):
         return self.bumps_.minus_log(X, own=True)
 
     def _copy_for_refit(self) -> Self:
-        found = {"bandwidth": self.bandwidth_, "penalty": self.penalty_}
-        return type(self)(**self.get_params(deep=False) | found)
+        return (
+            super()._copy_for_refit().set_params(bandwidth=self.bandwidth_, penalty=self.penalty_)
+        )

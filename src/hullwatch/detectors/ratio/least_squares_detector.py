@@ -7,13 +7,15 @@ from sklearn.utils.validation import check_is_fitted
 from hullwatch.core import settings
 from hullwatch.core.detector import Detector
 from hullwatch.detectors.ratio.base import thinned
-from hullwatch.detectors.ratio.bumps import Bumps, heights, typical_distance
+from hullwatch.detectors.ratio.bumps import Bumps, centre_count, heights, typical_distance
+from hullwatch.errors import InputError
 from hullwatch.numerics.kernels import squared_distances
 from hullwatch.numerics.least_squares_ratio import ridge_solve
 from hullwatch.numerics.threads import chunks, thread_limit, thread_map
 from hullwatch.tables.frames import as_rows
 
 _NEIGHBOUR = 4
+_RULES = {"auto": 1 / 3, "paper": 0.5**0.5}
 
 
 @dataclass(eq=False, repr=False)
@@ -26,13 +28,15 @@ class LeastSquaresDetector(Detector):
 
     Parameters
     ----------
-    bandwidth : the bumps' sigma; the paper's is larger by a factor of root 2. "auto" is a third
-        of the median distance from a centre to its fourth nearest.
+    bandwidth : the bumps' sigma; the paper's is larger by a factor of root 2. "paper" sets it
+        as the paper does, from the median distance between a centre and its fourth nearest.
+        "auto" is about half that, which ranks better but overstates `anomaly_probability`.
     penalty : the paper's rho, the ridge added to the sum of squares.
     n_centres : the number of bumps, which sit on rows drawn at random.
 
     >>> rows = np.random.default_rng(0).normal(size=(1000, 2))
-    >>> LeastSquaresDetector().fit(rows).anomaly_probability([[0, 0], [6, 6]]).round(1)
+    >>> model = LeastSquaresDetector(bandwidth="paper").fit(rows)
+    >>> model.anomaly_probability([[0, 0], [6, 6]]).round(1)
     array([0., 1.])
     """
 
@@ -52,15 +56,19 @@ class LeastSquaresDetector(Detector):
     def compare(self, reference: Any, table: Any) -> tuple[np.ndarray, np.ndarray]:
         """Scores and p-values of the rows of `table`, after a fit on a clean `reference` alone."""
         scores = self.fit(reference).anomaly_score(table)
+        if not len(scores):
+            raise InputError("the table has no rows")
         return scores, self.calibration_.p_value(scores)
 
     def _fit(self, X: np.ndarray, rng: np.random.Generator) -> None:
         penalty = settings.positive("penalty", self.penalty)
-        centres = thinned(X, settings.count("n_centres", self.n_centres), rng)
-        if self.bandwidth == "auto":
+        centres = thinned(X, centre_count(self.n_centres), rng)
+        if isinstance(self.bandwidth, str) and self.bandwidth in _RULES:
             squares = np.sort(squared_distances(centres, centres), axis=1)
             near = np.sqrt(np.median(squares[:, min(_NEIGHBOUR, len(centres) - 1)]))
-            self.bandwidth_ = max(float(near), typical_distance(squares) / 10) / 3
+            self.bandwidth_ = (
+                max(float(near), typical_distance(squares) / 10) * _RULES[self.bandwidth]
+            )
         else:
             self.bandwidth_ = settings.positive("bandwidth", self.bandwidth)
 

@@ -67,7 +67,8 @@ class LocalizedLogisticRatio(Certified, SampleScorer):
         X = X.clip(-_FARTHEST, _FARTHEST) if self.scale else X
         labels = np.repeat([-1.0, 1.0], [len(bottom), len(top)])
         edges, closeness = _graph(X, settings.count("n_neighbors", self.n_neighbors))
-        program = NetworkLogistic(labels[:, None] * X, edges, 2 * fusion * closeness, sparsity)
+        strengths = 2 * fusion * closeness  # the penalty counts each pair in both orders
+        program = NetworkLogistic(labels[:, None] * X, edges, strengths, sparsity)
         weights = self._accept(program.solve(tol, max_iter))[: len(bottom)]
         self.coef_ = weights[:shown]
         self.importances_ = np.abs(self.coef_) @ self._axes_by_column()
