@@ -40,7 +40,8 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
 
 
 def report(name: str, ours: float, theirs: float, quality: str) -> None:
-    print(f"{name:28} {ours:8.4f} s {theirs:8.3f} s {theirs / ours:6.0f}x  {quality}", flush=True)
+    times = f"{1e3 * ours:7.3f} ms {1e3 * theirs:7.1f} ms"
+    print(f"{name:28} {times} {theirs / ours:6.0f}x  {quality}", flush=True)
 
 
 def known_ratio(kind: str, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

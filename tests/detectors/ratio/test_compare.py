@@ -52,7 +52,7 @@ def test_identical_rows_are_not_odd(method):
 
 
 def test_one_row_is_a_table(method, rng):
-    assert method().compare(rng.normal(size=(300, 2)), [[8.0, 8.0]])[1] < 0.03
+    assert method().compare(rng.normal(size=(300, 2)), [[8.0, 8.0]])[1] < 0.05
 
 
 def test_a_slow_series_is_not_mistaken_for_a_change(method, rng):

@@ -82,3 +82,9 @@ def test_each_outlier_gets_its_own_features(rng):
     model = hw.LocalizedLogisticRatio().fit(table(normal), unlabeled=table(new))
     assert model.outlier_features(1)[:6] == [["a"]] * 3 + [["e"]] * 3
     assert model.importances_.shape == (200, 6)
+
+
+def test_a_weight_for_every_cell_has_its_limit(rng):
+    X = rng.normal(size=(1100, 1000))
+    with pytest.raises(hw.InputError, match="at most 2,000,000 weights"):
+        hw.LocalizedLogisticRatio().fit(X, unlabeled=X)

@@ -58,8 +58,10 @@ class KernelRatio(RatioDetector):
     def _fit_ratio(self, top: np.ndarray, bottom: np.ndarray, rng: np.random.Generator) -> None:
         centres = self._centres(top, bottom, bumps.centre_count(self.n_centres))
         self.bandwidth_, self.penalty_ = self._choose(top, bottom, centres)
-        features = (heights(squared_distances(X, centres), self.bandwidth_) for X in (top, bottom))
-        coefficients = self._solve(*features, centres, self.bandwidth_)
+        on_top, on_bottom = (
+            heights(squared_distances(X, centres), self.bandwidth_) for X in (top, bottom)
+        )
+        coefficients = self._solve(on_top, on_bottom, centres, self.bandwidth_)
         self.bumps_ = Bumps(centres, coefficients, self.bandwidth_)
 
     def _choose(

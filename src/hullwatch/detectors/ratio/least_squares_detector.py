@@ -76,8 +76,9 @@ class LeastSquaresDetector(Detector):
             features = heights(squared_distances(X[part], centres), self.bandwidth_)
             return features.T @ features, features.sum(axis=0)
 
-        grams, sums = zip(*thread_map(products, chunks(len(X), 8192)), strict=True)
-        self.bumps_ = Bumps(centres, ridge_solve(sum(grams), sum(sums), penalty), self.bandwidth_)
+        parts = thread_map(products, chunks(len(X), 8192))
+        gram, sums = (np.sum(terms, axis=0) for terms in zip(*parts, strict=True))
+        self.bumps_ = Bumps(centres, ridge_solve(gram, sums, penalty), self.bandwidth_)
 
     def _score(self, X: np.ndarray) -> np.ndarray:
         return self.bumps_.minus_log(X)

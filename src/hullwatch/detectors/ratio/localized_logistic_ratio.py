@@ -7,10 +7,12 @@ from sklearn.utils.validation import check_is_fitted
 from hullwatch.core import settings
 from hullwatch.detectors.ratio.convergence import Certified
 from hullwatch.detectors.ratio.sample_scorer import SampleScorer
+from hullwatch.errors import InputError
 from hullwatch.numerics.network_logistic import NetworkLogistic
 from hullwatch.numerics.pairwise import PointIndex
 
 _FARTHEST = 100.0  # standard deviations; beyond this the range guard speaks for a cell
+_MOST_CELLS = 2_000_000
 
 
 @dataclass(eq=False, repr=False)
@@ -63,6 +65,11 @@ class LocalizedLogisticRatio(Certified, SampleScorer):
             settings.positive("tol", self.tol),
             settings.count("max_iter", self.max_iter),
         )
+        if (cells := top.size + bottom.size) > _MOST_CELLS:
+            raise InputError(
+                f"LocalizedLogisticRatio fits at most {_MOST_CELLS:,} weights, one for each cell "
+                f"of both samples, not {cells:,}; LogisticRatio takes any number"
+            )
         X = np.vstack([bottom, top])
         X = X.clip(-_FARTHEST, _FARTHEST) if self.scale else X
         labels = np.repeat([-1.0, 1.0], [len(bottom), len(top)])
@@ -80,7 +87,7 @@ class LocalizedLogisticRatio(Certified, SampleScorer):
         is_number = self.profile_.is_number
         owners = list(np.flatnonzero(is_number))
         for j in np.flatnonzero(~is_number):
-            owners += [j] * self.embedding_._axes(j, np.zeros(0)).shape[1]
+            owners += [j] * self.embedding_._axes(int(j), np.zeros(0)).shape[1]
         return np.eye(len(is_number))[owners]
 
 

@@ -1,7 +1,7 @@
 """The base of the methods that only score the second sample that they were fitted with."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -44,6 +44,7 @@ class SampleScorer(BaseEstimator, ABC):
     n_jobs: int | None = None
 
     most_rows: ClassVar[int]  # of the second sample, and of the first, which is thinned to fit
+    _expectations: Expectations | None = field(default=None, init=False)  # fitted when needed
 
     @abstractmethod
     def _fit(
@@ -102,7 +103,7 @@ class SampleScorer(BaseEstimator, ABC):
         self.schema_ = Schema.infer(normal, self.ignore, self.only, self.category, self.number)
         cells = self.schema_.cells(normal)
         self._reason_sample = thinned(cells, rows_needed(self.schema_.n_levels), rng)
-        self._expectations: Expectations | None = None
+        self._expectations = None
         return cells, self.schema_.cells(others, name), rng
 
     def _judge(
