@@ -5,7 +5,9 @@ import pytest
 from hullwatch.core.registry import DETECTORS
 
 
-@pytest.fixture(params=[entry for entry in DETECTORS if entry.scores_new_rows], ids=lambda entry: entry.name)
+@pytest.fixture(
+    params=[entry for entry in DETECTORS if entry.scores_new_rows], ids=lambda entry: entry.name
+)
 def detector(request):
     """Each registered detector's class."""
     return request.param.load()

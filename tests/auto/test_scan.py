@@ -41,6 +41,40 @@ def test_scan_catches_and_names_each_kind(pumps, kind, rows):
     assert all(names_cause(reason, kind) for reason in found.explain(rows))
 
 
+@pytest.mark.parametrize("kind", FAULTS)
+def test_a_fault_that_repeats_in_a_small_table_is_still_caught(pumps, kind):
+    assert hw.scan(with_fault(pumps(300), [5, 90], FAULTS[kind])).anomalies[[5, 90]].all()
+
+
+def test_wild_cells_do_not_hide_each_other_in_thirty_rows(rng):
+    X = rng.normal(size=(30, 5))
+    X[:2, 0] = 1e9
+    assert sorted(hw.scan(X).top()["row"]) == [0, 1]
+
+
+def test_thirty_rows_are_enough_to_learn_a_relation(pumps):
+    new = with_fault(pumps(10, seed=1), range(10), FAULTS["broken relation"])
+    assert hw.AutoDetector(false_alarm_rate=0.05).fit(pumps(30)).is_anomaly(new).all()
+
+
+def test_direction_is_judged_within_a_category(pumps):
+    model = hw.AutoDetector(direction={"speed": "high"}).fit(pumps(600))
+    new = pumps(20, seed=1)
+    too_high = with_fault(new, range(20), {"mode": "eco", "speed": 1300})
+    too_low = with_fault(new, range(20), {"mode": "boost", "speed": 1700})
+    assert model.is_anomaly(too_high).all()
+    usual = with_fault(new, range(20), {"mode": "boost", "speed": 1990})
+    assert np.array_equal(model.anomaly_score(too_low), model.anomaly_score(usual))
+    assert model.is_anomaly(too_low).mean() < 0.2
+
+
+def test_the_expected_range_holds_nearly_all_of_a_clustered_column(rng):
+    price = rng.choice([5, 20, 80, 300], 1000) * rng.lognormal(0, 0.05, 1000)
+    [reason] = hw.AutoDetector().fit({"price": price}).explain({"price": [9000]})
+    low, high = map(float, re.search(r"expected (\S+) to (\S+)", reason).groups())
+    assert np.mean((low <= price) & (price <= high)) > 0.95
+
+
 def test_a_fitted_model_catches_and_names_each_kind(pumps):
     model = hw.AutoDetector().fit(pumps(1000))
     for kind, fault in FAULTS.items():

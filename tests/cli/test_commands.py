@@ -103,6 +103,8 @@ def test_detectors_lists_the_registry(hullwatch):
         ("scan today.csv --detector kde --set width=2", "no parameter 'width'"),
         ("scan today.csv --detector kde --set bandwidth=-2", "bandwidth must be a number above 0"),
         ("scan today.csv --set n_jobs=many", "n_jobs"),
+        ("scan today.csv --set ignore=5.5", "no column 5.5"),
+        ("scan today.csv --set direction=load", "direction must map"),
         ("scan today.csv --fdr 5", "between 0 and 1"),
         ("scan today.csv --direction load=up", "high or low"),
         ("scan today.csv --out today.csv", "is also an input"),

@@ -6,7 +6,8 @@ from scipy.signal import lfilter
 import hullwatch as hw
 from hullwatch.core.bulk_tail import bulk_p_values
 from hullwatch.core.calibration import Calibration, benjamini_hochberg
-from hullwatch.core.folds import block_folds, serial_memory
+from hullwatch.core.folds import block_folds, copied_rows
+from hullwatch.core.serial import serial_memory
 
 
 def test_p_values_lie_within_one_rank_of_the_conformal_ones(rng):
@@ -91,3 +92,27 @@ def test_memory_is_measured_in_a_series_and_not_in_a_sorted_table(rng):
 def test_serial_folds_keep_a_gap():
     for kept, held in block_folds(1000, memory=20):
         assert np.abs(kept[:, None] - held).min() > 40
+
+
+def test_memory_is_measured_beside_a_clock_and_in_interleaved_series(rng):
+    def series(n):
+        return lfilter([1], [1, -0.95], rng.normal(size=(n, 3)), axis=0)
+
+    numbers = np.ones(4, bool)
+    assert serial_memory(np.column_stack([series(1000), np.arange(1000) / 2]), numbers) > 5
+    in_turns = np.stack([series(500) + 50 * k for k in range(3)], axis=1).reshape(1500, 3)
+    assert serial_memory(in_turns, numbers[:3]) > 15
+    machine, mixed = rng.integers(5, size=1500), np.empty((1500, 3))
+    mixed[np.argsort(machine, kind="stable")] = series(1500)
+    with_machine = np.array([True, True, True, False])
+    assert serial_memory(np.column_stack([mixed, machine]), with_machine) > 25
+    offsets_only = rng.normal(size=(1500, 3)) + 50 * (np.arange(1500) % 2)[:, None]
+    assert serial_memory(offsets_only, numbers[:3]) == 0
+
+
+def test_rows_that_repeat_by_nature_are_no_copies(rng):
+    numbers = np.ones(3, bool)
+    assert copied_rows(rng.poisson(2, (1000, 3)) * 1.0, numbers) is None
+    groups = copied_rows(np.tile(rng.normal(size=(200, 3)), (2, 1)), numbers)
+    assert np.array_equal(groups[:200], groups[200:])
+    assert len(set(groups)) == 200

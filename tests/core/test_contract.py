@@ -14,7 +14,21 @@ from sklearn.utils.estimator_checks import check_estimator
 import hullwatch as hw
 
 MEMORISES = "it expects some training rows to be flagged, but they are known to be normal"
-EXEMPT = {"check_outliers_train": MEMORISES, "check_outliers_fit_predict": MEMORISES}
+EXEMPT = {
+    "check_outliers_train": MEMORISES,
+    "check_outliers_fit_predict": MEMORISES,
+    "check_sample_weight_equivalence_on_dense_data": (
+        "a weight scales a row's cost; the scaling, bandwidth and threshold count each row once"
+    ),
+}
+
+
+@pytest.fixture
+def two_sided(detector):
+    """The detector, unless it looks only one way by design."""
+    if getattr(detector, "signed", False):
+        pytest.skip("one-sided")
+    return detector
 
 
 def cloud(n, seed=0, d=4):
@@ -42,27 +56,27 @@ def test_unfitted_model_says_so(detector):
         detector().anomaly_score(cloud(5))
 
 
-def test_ranks_outliers_above_normal_rows_and_grades_both(detector):
+def test_ranks_outliers_above_normal_rows_and_grades_both(two_sided):
     new = np.vstack([cloud(200, seed=1), np.random.default_rng(2).normal(0, 4, (50, 4))])
-    scores = detector().fit(cloud(500)).anomaly_score(new)
+    scores = two_sided().fit(cloud(500)).anomaly_score(new)
     assert roc_auc_score(np.arange(250) >= 200, scores) > 0.85
     assert len(np.unique(scores[:200])) > 50
 
 
 @pytest.mark.parametrize("value", [1e9, -1e9, 1e300, np.inf, -np.inf])
-def test_one_wild_cell_alarms(detector, value):
+def test_one_wild_cell_alarms(two_sided, value):
     new = np.zeros((4, 4))
     np.fill_diagonal(new, value)
-    model = detector(false_alarm_rate=0.001).fit(cloud(300))
+    model = two_sided(false_alarm_rate=0.001).fit(cloud(300))
     assert np.isfinite(model.anomaly_score(new)).all()
     assert model.is_anomaly(new).all()
 
 
 @pytest.mark.parametrize("value", [1e9, np.inf])
-def test_scan_finds_one_wild_cell(detector, value):
+def test_scan_finds_one_wild_cell(two_sided, value):
     X = cloud(500)
     X[17, 2] = value
-    found = hw.scan(X, detector())
+    found = hw.scan(X, two_sided())
     assert found.anomalies[17]
     assert found.n_anomalies <= 3
     assert found.explain([17])[0].startswith("x2 is")
@@ -135,9 +149,9 @@ def test_too_few_rows_are_refused(detector, n, cause):
         detector().fit(cloud(n))
 
 
-def test_duplicates_and_ties_break_nothing(detector, rng):
+def test_duplicates_and_ties_break_nothing(two_sided, rng):
     X = np.repeat(rng.integers(3, size=(12, 3)), 40, axis=0)[rng.permutation(480)]
-    model = detector().fit(X)
+    model = two_sided().fit(X)
     assert np.isfinite(model.training_scores_).all()
     assert not model.is_anomaly(X).any()
     assert model.is_anomaly([[1, 40, 1]]).all()
@@ -169,10 +183,10 @@ def test_missing_is_not_odd_where_it_is_common(detector, rng):
     assert flags[np.isnan(X[2000:, 0])].mean() < 0.1
 
 
-def test_direction_silences_one_side(detector):
+def test_direction_silences_one_side(two_sided):
     X = pl.DataFrame(np.random.default_rng(0).normal(size=(500, 2)), ["temp", "flow"], orient="row")
     new = pl.DataFrame({"temp": [1e3, -1e3, 0.0], "flow": [0.0, 0.0, -1e3]})
-    flags = detector(direction={"temp": "high"}).fit(X).is_anomaly(new)
+    flags = two_sided(direction={"temp": "high"}).fit(X).is_anomaly(new)
     assert flags.tolist() == [True, False, True]
 
 
@@ -183,3 +197,10 @@ def test_a_category_may_have_thousands_of_levels(detector, rng):
     model = detector().fit(table[:6000])
     assert len(model.schema_.scored[0].levels) > 1500
     assert model.is_anomaly(table[6000:]).mean() < 0.02
+
+
+@pytest.mark.parametrize("dirt", [np.inf, np.nan, 1e9])
+def test_one_dirty_training_cell_does_not_blind_a_small_model(two_sided, dirt):
+    X = cloud(70)
+    X[0, 0] = dirt
+    assert two_sided().fit(X).is_anomaly([[0, 1e9, 0, 0]]).all()

@@ -32,18 +32,25 @@ def false_alarms(model, draw, n, repeats):
 
 @pytest.mark.parametrize("kind", CLEAN)
 def test_independent_rows(detector, kind):
-    assert 0.6 < false_alarms(detector(false_alarm_rate=0.02), CLEAN[kind], 1200, 4) < 1.4
+    assert 0.6 < false_alarms(detector(false_alarm_rate=0.02), CLEAN[kind], 1200, 8) < 1.4
 
 
 def test_more_columns_than_rows(detector):
     def wide(rng, n):
         return rng.normal(size=(min(n, 500), 300))
 
-    assert 0.2 < false_alarms(detector(false_alarm_rate=0.05), wide, 30, 4) < 2
+    assert 0.2 < false_alarms(detector(false_alarm_rate=0.05), wide, 30, 8) < 2
 
 
 def test_serial_rows(detector):
     assert 0.2 < false_alarms(detector(), serial, 1000, 10) < 2
+
+
+def test_copied_training_rows(detector):
+    def copied(rng, n):
+        return np.tile(rng.normal(size=(n // 3, 4)), (3, 1))
+
+    assert 0.2 < false_alarms(detector(false_alarm_rate=0.05), copied, 900, 2) < 2
 
 
 def test_a_sorted_table_is_not_serial(detector):

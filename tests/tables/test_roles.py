@@ -20,6 +20,20 @@ COLUMNS = [
     ("hour", np.arange(N) % 24, "number"),
     ("floor_num", rng.integers(9, size=N), "number"),
     ("stray", [*map(str, range(0, 7 * 57, 7))] * 7 + ["n/k"], "number"),
+    ("amount", np.sort(rng.integers(1000, 90_000, N)), "number"),
+    ("lines_of_code", rng.integers(10**5, size=N), "number"),
+    ("packet_num", rng.poisson(500, N), "number"),
+    ("paid_to_date", rng.normal(4e4, 1e3, N), "number"),
+    ("T", np.linspace(20, 30, N), "number"),
+    ("cost", [f"${x:,.2f}" for x in rng.lognormal(7, size=N)], "number"),
+    ("version", rng.choice(["1.1.11", "1.2.10"], N), "category"),
+    ("invoice", [f"INV{1000 + k // 3}" for k in range(N)], "identifier"),
+    ("order", 10_000 + np.arange(N) // 3, "identifier"),
+    ("batch_id", 10_000 + np.arange(N) // 25, "identifier"),
+    ("seconds", np.arange(N) / 2, "identifier"),
+    ("created_at", 1.7e9 + rng.random(N) * 1e6, "time"),
+    ("order_date", 45_000 + np.arange(N) // 5, "time"),
+    ("day", 20240101 + np.arange(N) // 20, "time"),
     ("colour", rng.choice(["red", "green"], N), "category"),
     ("paid", rng.random(N) < 0.5, "category"),
     ("store_id", rng.integers(9, size=N), "category"),
@@ -49,6 +63,8 @@ COLUMNS = [
             "%d %b %Y",
             "%B %d, %Y",
             "%FT%TZ",
+            "%Y%m%dT%H%M%S",
+            "%G-W%V",
         )
     ),
 ]
@@ -116,3 +132,33 @@ def test_pandas_types_are_understood():
 def test_names_are_never_patterns():
     table = pl.DataFrame({"*": rng.normal(size=N), "^a.*$": rng.choice(["u", "v"], N), "ab": 1.0})
     assert infer(table).cells(as_rows(table)).shape == (N, 3)
+
+
+@pytest.mark.parametrize(
+    "spelling", [[True, False], ["True", "False"], ["TRUE", "FALSE"], ["true", "false"], [1, 0]]
+)
+def test_booleans_match_in_any_spelling(spelling):
+    for trained in ([True, False], ["True", "False"], [1, 0]):
+        table = as_rows({"paid": trained * 20})
+        schema = Schema.infer(table)
+        assert np.array_equal(schema.cells(as_rows({"paid": spelling})), schema.cells(table)[:2])
+
+
+@pytest.mark.parametrize("types", [(np.float64, np.float32), (np.float32, np.float64)])
+def test_a_constant_survives_float32(types):
+    trained, given = (as_rows(np.array([[0.2, 1], [0.2, 2], [0.2, 3]], kind)) for kind in types)
+    schema = Schema.infer(trained)
+    assert np.array_equal(schema.cells(given), schema.cells(trained))
+    assert schema.cells(as_rows([[0.2001, 1]]))[0, 0] == 0.2001
+
+
+def test_odd_containers():
+    seconds = pd.DataFrame(
+        {"at": np.arange(3).astype("M8[s]"), "wait": np.arange(3).astype("m8[s]")}
+    )
+    assert infer(seconds).by_role() == {"number": ["wait"], "time": ["at"]}
+    assert infer(pd.Series([1.0, 5.0, 2.0], name="temp")).by_role() == {"number": ["temp"]}
+    with pytest.raises(InputError, match="same length"):
+        infer({"a": [1, 2], "b": [1, 2, 3]})
+    with pytest.raises(InputError, match="'city' cannot be a number"):
+        infer({"city": ["Oslo", "Rome"]}, number="city")

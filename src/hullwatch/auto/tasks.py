@@ -39,7 +39,9 @@ def scan(
     [7]
     """
     settings.one_rate(false_alarm_rate, fdr)
-    rows = as_rows(table[:, None] if isinstance(table, np.ndarray) and table.ndim == 1 else table)
+    flat = isinstance(table, np.ndarray | list) and len(table) and np.isscalar(table[0])
+    one_column = flat and not isinstance(table[0], np.void)
+    rows = as_rows(np.asarray(table)[:, None] if one_column else table)
     if reference is None:
         model = make_detector(detector, **{"contaminated": True, **parameters})
         scores, p_values = model.fit_scores(rows)

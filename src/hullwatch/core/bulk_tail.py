@@ -4,7 +4,7 @@ import numpy as np
 
 from hullwatch.core.calibration import SMALLEST_P, benjamini_hochberg
 
-_SUSPECT_SHARES = (0.15, 0.08, 0.04, 0.02, 0.01)
+_SUSPECT_SHARES = (0.08, 0.04, 0.02, 0.01)
 _FEWEST_IN_TAIL = 8
 _SHAPES = np.geomspace(0.02, 2.0, 28)[:, None] - 0.0199
 _SHAPE_PRIOR = np.log(np.gradient(_SHAPES, axis=0)) - _SHAPES / 0.4
@@ -20,10 +20,11 @@ def bulk_p_values(scores: np.ndarray) -> np.ndarray:
     """
     order = np.argsort(scores)
     ordered, found = scores[order], 0
-    for share in _SUSPECT_SHARES:
+    most = np.clip(10 / len(scores), _SUSPECT_SHARES[0], 0.25)  # a larger group is no anomaly
+    for share in sorted({most, *_SUSPECT_SHARES}, reverse=True):
         p = _p_values(ordered, len(ordered) - found, share)
-        if (clear := _clear_outliers(p)) >= share * len(ordered) / 4:
-            found = min(clear, len(ordered) // 2)
+        if share / 4 <= (clear := _clear_outliers(p)) / len(ordered) <= most:
+            found = clear
     p_values = np.empty(len(scores))
     p_values[order] = p
     return p_values
@@ -55,7 +56,7 @@ def _p_values(ordered: np.ndarray, n: int, suspect: float) -> np.ndarray:
         p[first:] = ((len(ordered) - ordered.searchsorted(ordered[first:])) / len(ordered)) ** 2
     else:
         trusted = m - int(np.clip(suspect * n, min(2, m // 4), m / 2))
-        # Counts score in clumps, and a fit inside one clump would find a tail that is far too short.
+        # Counts score in clumps, and a fit inside one clump would find far too short a tail.
         wider = min(3 * window, 0.95)
         least_scale = 0.5 * (start - bulk[int((1 - wider) * (n - 1))]) / np.log(wider / window)
         p[first:] = m / n * _survival(excesses, trusted, m, least_scale)

@@ -22,6 +22,11 @@ class Calibration:
     scores: np.ndarray  # rising
     run_length: float = 1.0  # how many serially dependent rows are worth one independent one
 
+    @classmethod
+    def of(cls, scores: np.ndarray, run_length: float = 1.0) -> "Calibration":
+        # Nudged, so that a new row that ties with these stays normal however it is rounded.
+        return cls(np.sort(scores + 1e-9 * np.abs(scores)), run_length)
+
     def p_value(self, scores: np.ndarray) -> np.ndarray:
         known, n = self.scores, len(self.scores)
         below = known.searchsorted(scores)

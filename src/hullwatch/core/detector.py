@@ -17,6 +17,7 @@ from hullwatch.core.calibration import Calibration, benjamini_hochberg, training
 from hullwatch.core.expectations import Expectations, rows_needed
 from hullwatch.core.reasons import reasons
 from hullwatch.core.sample import Sample
+from hullwatch.core.serial import serial_memory
 from hullwatch.errors import InputError
 from hullwatch.numerics import progress
 from hullwatch.numerics.threads import thread_limit
@@ -237,16 +238,16 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         scores = self._score(X) if left_out is None else left_out
         spread = np.quantile(scores, 0.99, method="lower") - scores.min()
         self.guard_unit_ = float(spread or np.ptp(scores) or 1.0)
-        self.training_scores_ = scores = self._guarded(scores, cells, own=True)
+        self.training_scores_ = guarded = self._guarded(scores, cells, own=True)
         if sample.rows is not None:
             self.training_scores_ = self._score_cells(all_cells)
-            self.training_scores_[sample.rows] = scores
+            self.training_scores_[sample.rows] = guarded
         if "expectations_" not in vars(self):
             size = min(len(cells), rows_needed(self.schema_.n_levels))
             self._reason_sample = cells.take(rng.choice(len(cells), size, replace=False), axis=0)
         # A row makes its own level less rare, which leaving it out of the method cannot undo.
         fair = left_out is not None and self.leaves_out_fairly and not self.embedding_.crowded.any()
-        return sample, scores if fair else None, rng
+        return sample, left_out if fair else None, rng
 
     def _fit_sample(self, sample: Sample, rng: np.random.Generator) -> np.ndarray:
         self.profile_ = Profile.fit(sample.cells, self.schema_.n_levels, self.scale)
@@ -258,30 +259,45 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
     def _calibrate(
         self, sample: Sample, left_out: np.ndarray | None, rng: np.random.Generator
     ) -> Calibration:
-        n, d = sample.cells.shape
-        memory, run_length = folds.serial_memory(sample.cells, self.profile_.is_number), 1.0
+        cells, (n, d), numbers = sample.cells, sample.cells.shape, self.profile_.is_number
+        memory, run_length = serial_memory(cells, numbers), 1.0
         if memory:
-            scores = self._held_out_scores(sample, folds.block_folds(n, memory), rng)
+            cells, scores = self._held_out(sample, folds.block_folds(n, memory), rng)
             run_length = max(1.0, memory / 4 * len(scores) / n)
+        elif (groups := folds.copied_rows(cells, numbers)) is not None:
+            cells, scores = self._held_out(sample, folds.random_folds(groups, rng), rng)
+            run_length = max(1.0, float(np.median(np.bincount(groups))))
         elif left_out is not None and n >= 56 * np.sqrt(d):  # fewer rows each sway the scaling
             scores = left_out
         else:
-            scores = self._held_out_scores(sample, folds.random_folds(n, rng), rng)
-        if self.contaminated:
-            scores = scores[~benjamini_hochberg(self._bulk_p_values(scores), 0.05)]
-        # Nudged, so that a new row that ties with these stays normal however it is rounded.
-        return Calibration(np.sort(scores + 1e-9 * np.abs(scores)), run_length)
+            cells, scores = self._held_out(sample, folds.random_folds(np.arange(n), rng), rng)
+        guard, sound = self.profile_.guard_as_if_fresh(cells, self.saturates)
+        scores = (scores + self.guard_unit_ * guard)[sound if sound.mean() > 0.5 else slice(None)]
+        return self._calibration_from(scores, run_length)
 
-    def _held_out_scores(
+    def _calibration_from(self, scores: np.ndarray, run_length: float = 1.0) -> Calibration:
+        if self.contaminated:
+            # A series' excursions would pass for anomalies, so there only the clearest go.
+            fdr = 0.05 if run_length == 1 else 1e-4
+            scores = scores[~benjamini_hochberg(self._bulk_p_values(scores), fdr)]
+        return Calibration.of(scores, run_length)
+
+    def _held_out(
         self, sample: Sample, splits: Iterable[folds.Fold], rng: np.random.Generator
-    ) -> np.ndarray:
-        scores = []
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The cells of the rows held out, and their scores by refits."""
+        cells, scores = [], []
         for kept, held in splits:
-            copy = self._copy_for_refit()
+            copy = self._copy_for_fold(kept, len(sample.cells))
             copy.schema_, copy.guard_unit_ = self.schema_, self.guard_unit_
             copy._fit_sample(sample.fold(kept, held), rng)
-            scores.append(copy._score_cells(sample.cells[held]))
-        return np.concatenate(scores)
+            cells.append(sample.cells[held])
+            scores.append(copy._score(copy._features(cells[-1])))
+        return np.vstack(cells), np.concatenate(scores)
+
+    def _copy_for_fold(self, kept: np.ndarray, n: int) -> Self:
+        """`_copy_for_refit`, for a method that must know which of the `n` rows are kept."""
+        return self._copy_for_refit()
 
     def _cells(self, rows: Rows) -> np.ndarray:
         cells = self.schema_.cells(rows, type(self).__name__)

@@ -147,6 +147,10 @@ class _Writer:
         limits = profile.centre[j] + profile.scale[j] * view.usual_range(sheet)
         seen = np.clip(limits, profile.extremes[0, j], profile.extremes[3, j])
         lows, highs = np.where(seen[0] < seen[1], seen, limits)
+        seen_whole = not (profile.extremes[:, j] % 1).any()
+        if seen_whole and self.rows.column(self.positions[j]).dtype.is_integer():
+            whole = np.ceil(lows - 1e-6), np.floor(highs + 1e-6)
+            lows, highs = np.where(whole[0] < whole[1], whole, [lows, highs])
         return [
             (f"; expected {_range(low, high, value)}", True)
             for low, high, value in zip(lows, highs, self.cells[at, j], strict=True)
@@ -179,7 +183,9 @@ class _Writer:
 
 def _range(low: float, high: float, value: float) -> str:
     """Just enough digits to tell the ends from each other and from the value."""
-    gaps = [gap for gap in (high - low, abs(value - low), abs(value - high)) if gap > 0]
+    gaps = [
+        gap for gap in (high - low, abs(value - low), abs(value - high)) if gap > 1e-9 * abs(value)
+    ]
     step = min([*gaps, *(abs(end) for end in (low, high) if abs(end) > (high - low) / 1000)] or [1])
     ends = dict.fromkeys(_rounded(end, step / 10) for end in (low, high))
     return " to ".join(ends)

@@ -7,7 +7,7 @@ float32 only ever rules a point out; what it lets through is measured again in f
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -248,7 +248,7 @@ def _bisect(squares: np.ndarray, row: int, k: int, start: np.float32) -> float:
     for _ in range(16):
         count = _count_up_to(squares, row, 0, LEAF, middle)
         if count >= k:
-            high = middle
+            high = float(middle)
         else:
             low = middle
         if k <= count <= k + 2 or high == np.inf:
@@ -342,7 +342,7 @@ def _kernel_sum(
         for row in range(_fill(leaves, leaf, tile)):
             i, norm = tile.active[row], tile.factors[row, d + 1]
             shift, total = shifts[i], sums[i]
-            size = gamma * (norm + leaves.extents[leaf])
+            size = gamma * (norm + leaves.extents[leaf] + _UNDERFLOW / 2.0**-40)
             if allow_float32 and kernel == _GAUSSIAN and size < _FLOAT32_EXPONENT:
                 part, least = _gaussian_terms(squares, row, leaves.factors[leaf, d], norm, d, gamma)
                 if least < shift:
@@ -386,7 +386,7 @@ def _gaussian_terms(
     """The sum of exp(least - gamma * square) along a row, and `least`, its smallest exponent."""
     f32 = np.float32
     # Non-negative floats order as their bits do, and an integer minimum vectorises.
-    bits = np.int32(2**31 - 1)
+    bits: Any = np.int32(2**31 - 1)
     for at in range(LEAF):
         bits = min(bits, f32(squares[row, at]).view(np.int32))
     least = np.int32(max(bits, 0)).view(f32)
@@ -401,4 +401,4 @@ def _gaussian_terms(
         series = f32(5.5504109e-2) + x * (f32(9.6181291e-3) + x * series)
         series = f32(1) + x * (f32(0.69314718) + x * (f32(0.24022651) + x * series))
         total += series * np.int32((np.int32(whole) + 127) << 23).view(f32)
-    return float(total), gamma * (least + _rounding(d) * norm)
+    return float(total), gamma * (float(least) + _rounding(d) * norm)

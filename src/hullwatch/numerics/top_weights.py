@@ -10,13 +10,13 @@ few dozen passes over the rows, and their dual bounds the distance from the opti
 """
 
 import math
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import rel_entr
-from sklearn.exceptions import ConvergenceWarning
+
+from hullwatch.errors import warn_stopped_short
 
 
 class TopWeights(NamedTuple):
@@ -65,7 +65,7 @@ def top_weights(
         kept = (shares > 1e-12) | (np.arange(len(cuts)) >= len(cuts) - 2 * len(prior))
         cuts, shares = cuts[kept], shares[kept]
     message = f"the weights are within {upper - lower:.1e} of the optimum after {max_iter} rounds"
-    warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    warn_stopped_short(message)
     return TopWeights(best, upper, upper - lower, max_iter, False)
 
 

@@ -48,6 +48,18 @@ class Embedding:
         """Which columns have more levels than axes, and so an axis for how rare a level is."""
         return self.profile.n_levels > _MOST_AXES
 
+    @property
+    def owners(self) -> np.ndarray:
+        """The column behind each axis."""
+        numbers, categories = (np.flatnonzero(self.profile.is_number == k) for k in (True, False))
+        widths = [self._axes(int(j), np.empty(0)).shape[1] for j in categories]
+        return np.concatenate([numbers, np.repeat(categories, widths)])
+
+    @property
+    def units(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each axis's origin and unit, in the input's terms."""
+        return self.profile.centre[self.owners], self.profile.scale[self.owners]
+
     def transform(self, Z: np.ndarray, fill: bool = True) -> np.ndarray:
         X = Z
         if not self.profile.is_number.all():
@@ -59,10 +71,7 @@ class Embedding:
         self, mean: np.ndarray, covariance: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Undo the standardising in the mean and covariance of one Gaussian, or of a stack."""
-        numbers = self.profile.is_number
-        padding = 0, mean.shape[-1] - numbers.sum()
-        centre = np.pad(self.profile.centre[numbers], padding)
-        scale = np.pad(self.profile.scale[numbers], padding, constant_values=1)
+        centre, scale = self.units
         return centre + scale * mean, covariance * np.outer(scale, scale)
 
     def fill(self, X: np.ndarray) -> np.ndarray:

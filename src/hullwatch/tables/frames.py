@@ -73,13 +73,18 @@ def as_rows(X: Any) -> Rows:
     if isinstance(X, pl.LazyFrame):
         X = X.collect()
     if isinstance(X, dict | np.ndarray) or (isinstance(X, list) and X and isinstance(X[0], dict)):
-        X = pl.DataFrame(X, strict=False, infer_schema_length=None)
+        try:
+            X = pl.DataFrame(X, strict=False, infer_schema_length=None)
+        except pl.exceptions.ShapeError:
+            raise InputError("the columns are not all of the same length") from None
     if isinstance(X, pl.DataFrame):
         return Rows(X, named=True)
     try:
-        frame = nw.from_native(X, eager_only=True, pass_through=True)
+        frame = nw.from_native(X, eager_only=True, allow_series=True, pass_through=True)
     except nw.exceptions.DuplicateError as error:
         raise InputError(" ".join(str(error).split())) from error
+    if isinstance(frame, nw.Series):
+        frame = frame.to_frame()
     if not isinstance(frame, nw.DataFrame):
         return _from_array(np.asarray(X, dtype=object if isinstance(X, list | tuple) else None))
     if not frame.implementation.is_pandas_like():
@@ -95,7 +100,9 @@ def as_rows(X: Any) -> Rows:
 def _from_pandas(column: Any) -> pl.Series:
     """Convert without PyArrow, which pandas users need not have."""
     values = column.to_numpy()
-    if values.dtype.kind in "biufmM":
+    if values.dtype.kind in "mM":  # Polars has no whole seconds
+        return pl.Series(values.astype(f"{values.dtype.kind}8[us]"))
+    if values.dtype.kind in "biuf":
         return pl.Series(values)
     values = values.astype(object)
     values[column.is_null().to_numpy()] = None

@@ -64,6 +64,11 @@ def is_number(cells: pl.Series) -> pl.Series:
     return spelled | cells.cast(pl.Float64, strict=False).is_not_null()
 
 
+def parse_numbers(cells: pl.Series) -> pl.Series:
+    """Stripped cells such as "$1,234.5" or "12%" as floats, and null for what is no number."""
+    return _parse(cells, ".").cast(pl.Float64, strict=False)
+
+
 def unusual_rows(cells: pl.Series) -> pl.Series:
     """Where the cells are not simply 1.5 or 1,5. Only these need the slower patterns."""
     floats = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)

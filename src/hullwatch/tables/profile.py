@@ -1,5 +1,6 @@
 """What each column of the training rows looks like, and a guard for cells unlike any of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from hullwatch.numerics import columns
 
-_WILD = 100.0  # spans of the bulk, beyond which a value is left out of its column's statistics
+# A value is wild this many spans beyond the bulk that is left when this share is cut off each end.
+_WILD = (0.02, 100.0), (0.1, 10_000.0)
 _NEAR = 3.0  # spans of the training range, within which the range guard is silent
 _RARE = 0.005  # the share of rows below which an empty cell or a level starts to count as odd
 _NEVER = 10.0  # the guard's verdict on what no training row did
@@ -23,17 +25,25 @@ class Profile:
     scale: np.ndarray  # (d,) 1 for a category
     extremes: np.ndarray  # (4, d) the two smallest and two largest values
     n_empty: np.ndarray  # (d,)
+    steady: np.ndarray  # (2, d) the value that nearly all cells hold, or NaN; how many do not
     level_counts: list[np.ndarray | None]  # None for a number
 
     def __post_init__(self) -> None:
         shape = (len(self.level_counts),)
-        shapes = {self.centre.shape, self.scale.shape, self.n_empty.shape, self.extremes.shape[1:]}
+        shapes = {
+            self.centre.shape,
+            self.scale.shape,
+            self.n_empty.shape,
+            self.extremes.shape[1:],
+            self.steady.shape[1:],
+        }
         if shapes != {shape} or len(self.extremes) != 4:
             raise ValueError("the column statistics do not fit together")
 
     @classmethod
     def fit(cls, cells: np.ndarray, n_levels: np.ndarray, scale: bool) -> "Profile":
-        extremes = columns.extremes(_read_only(cells), *_fences(cells))
+        quantile = _sample_quantiles(cells)
+        extremes = columns.extremes(_read_only(cells), *_fences(quantile))
         extremes[:, np.isinf(extremes[0])] = 0.0  # a column with no value
         extremes[1:3] = np.where(np.isinf(extremes[1:3]), extremes[[0, 3]], extremes[1:3])
         low, high = extremes[0], extremes[3]
@@ -42,12 +52,17 @@ class Profile:
         mean = total / np.maximum(count, 1)
         deviation = np.sqrt(np.maximum(squares / np.maximum(count, 1) - mean**2, 0))
         scaled = (n_levels < 0) & scale
+        steady = np.full((2, len(n_levels)), np.nan)
+        lower, upper = quantile(0.02)
+        for j in np.flatnonzero((lower == upper) & (low < high) & (n_levels < 0)):
+            steady[:, j] = lower[j], len(cells) - n_empty[j] - np.sum(cells[:, j] == lower[j])
         return cls(
             len(cells),
             np.where(scaled, low + unit * mean, 0.0),
             np.where(scaled & (high > low), unit * deviation, 1.0),
             extremes,
             n_empty,
+            steady,
             [
                 None if size < 0 else count_codes(cells[:, j], size)
                 for j, size in enumerate(n_levels)
@@ -73,9 +88,25 @@ class Profile:
         suspects = columns.rows_outside(self._checked(cells), low, high)
         for j, rarity in self._level_rarity[own].items():
             suspects |= rarity[as_codes(cells[:, j])] > 0
+        for j in np.flatnonzero(~np.isnan(self.steady[0]) & own).tolist():
+            suspects |= cells[:, j] != self.steady[0, j]
         if suspects.any():
             worst[suspects] = self.novelty(cells[suspects], own, ranges).max(axis=1)
         return worst
+
+    def guard_as_if_fresh(self, cells: np.ndarray, ranges: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The guard that fresh rows like these training rows would get, and which are sound.
+
+        What one training row did is no longer unheard-of, but a heavy tail will go on setting
+        records. A row with an infinite or wild cell is no example of normal.
+        """
+        guard, sound = self.guard(cells, own=False, ranges=False), np.ones(len(cells), bool)
+        rims = np.flatnonzero(columns.rows_outside(self._checked(cells), *self.extremes[1:3]))
+        beyond = (cells[rims] < self.extremes[0]) | (cells[rims] > self.extremes[3])
+        sound[rims] = ~(beyond & self.is_number).any(axis=1)
+        far = self._beyond_range(cells[rims], own=True)[1] * self.is_number
+        guard[rims] = np.fmax(guard[rims], ranges * np.nan_to_num(far).max(axis=1, initial=0))
+        return guard, sound
 
     def novelty(self, cells: np.ndarray, own: bool, ranges: bool) -> np.ndarray:
         """How unheard-of each cell is: 0 if it is not, and about 1 or more if it clearly is.
@@ -84,14 +115,21 @@ class Profile:
         level where that is rare, a constant that moves and, with `ranges`, a far-off number.
         With `own` these are the training rows, and each is judged as if it were left out.
         """
-        novelty = self._beyond_range(cells, own, ranges)
+        moved, far = self._beyond_range(cells, own)
+        novelty = _NEVER * moved + ranges * far
+        if own:  # a constant that moves in a few of the training rows is no longer a constant
+            strays = np.abs(cells - self.steady[0]) > 0
+            novelty = np.maximum(
+                novelty, np.where(strays, _rarity(self.steady[1], self.n_rows, own), 0)
+            )
         empty = np.isnan(cells)
         for j, rarity in self._level_rarity[own].items():
             novelty[:, j] = rarity[as_codes(cells[:, j])]
-        novelty = np.where(empty, _rarity(self.n_empty - own, self.n_rows), novelty)
+        novelty = np.where(empty, _rarity(self.n_empty, self.n_rows, own), novelty)
         return np.where(np.isinf(cells), _BROKEN, novelty)
 
-    def _beyond_range(self, cells: np.ndarray, own: bool, ranges: bool) -> np.ndarray:
+    def _beyond_range(self, cells: np.ndarray, own: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Which cells are a constant that moved, and how far beyond its range each other is."""
         low, second_low, second_high, high = self.extremes
         if own and self.n_rows > 2:
             low = np.where(cells == low, second_low, low)
@@ -100,7 +138,7 @@ class Profile:
             beyond = np.maximum(low - cells, cells - high)
             moved = (high <= low) & (beyond > 1e-13 * np.abs(low))
             far = 2 * np.log(np.clip(beyond / (high - low) / _NEAR, 1, 1e200))
-        return np.where(high > low, far * ranges, moved * _NEVER)
+        return moved, np.where(high > low, far, 0)
 
     @cached_property
     def _level_rarity(self) -> list[dict[int, np.ndarray]]:
@@ -113,7 +151,7 @@ class Profile:
                 for own, table in enumerate(tables):
                     # Good and Turing: levels seen once tell how often a new level comes.
                     as_rare = ordered.searchsorted(np.append(counts, 0) + 1 - own, side="right")
-                    table[j] = _rarity(rows_in_first[as_rare] - own, self.n_rows)
+                    table[j] = _rarity(rows_in_first[as_rare], self.n_rows, bool(own))
         return tables
 
     def _checked(self, cells: np.ndarray) -> np.ndarray:
@@ -131,23 +169,34 @@ def count_codes(values: np.ndarray, size: int) -> np.ndarray:
     return np.bincount(as_codes(values) + 1, minlength=size + 1)[1:]
 
 
-def _rarity(count: np.ndarray, n_rows: int) -> np.ndarray:
-    graded = np.log(np.maximum(_RARE * n_rows / np.maximum(count, 1), 1))
-    return np.where(count <= 0, _NEVER, graded)
+def _rarity(count: np.ndarray, n_rows: int, own: bool) -> np.ndarray:
+    few = max(_RARE * n_rows, min(3, n_rows / 60) * own)
+    graded = np.log(np.maximum(few / np.maximum(count - own, 1), 1))
+    # Among a few dozen rows, some row is usually the only one of its kind.
+    return np.where(count <= own, min(_NEVER, (n_rows / 60) ** 2) if own else _NEVER, graded)
 
 
-def _fences(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Bounds that shut out only wild values, such as 1e9 or a -99999 that means no reading."""
+def _sample_quantiles(cells: np.ndarray) -> Callable[[float], np.ndarray]:
+    """A function that gives each column's (low, high) values, with a share cut off each end."""
     sample = cells[:: max(1, len(cells) // 2048)]
     sample = np.sort(np.where(np.isfinite(sample), sample, np.nan), axis=0)
     last = np.maximum(np.isfinite(sample).sum(axis=0) - 1, 0)
-    skip = np.where(last >= 20, np.ceil(0.02 * last), 0).astype(int)
-    low, high = np.take_along_axis(sample, np.array([skip, last - skip]), axis=0)
-    biggest = np.finfo(float).max
-    with np.errstate(over="ignore"):
-        margin = _WILD * (high - low)
-        fences = np.where(high > low, [low - margin, high + margin], [[-biggest], [biggest]])
-    floor, ceiling = np.clip(fences, -biggest, biggest)
+
+    def quantile(share: float) -> np.ndarray:
+        skip = np.where(last >= 12, np.ceil(share * last), 0).astype(int)
+        return np.take_along_axis(sample, np.array([skip, last - skip]), axis=0)
+
+    return quantile
+
+
+def _fences(quantile: Callable[[float], np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Bounds that shut out only wild values, such as 1e9 or a -99999 that means no reading."""
+    floor, ceiling = np.array(-np.finfo(float).max), np.array(np.finfo(float).max)
+    for share, spans in _WILD:
+        low, high = quantile(share)
+        with np.errstate(over="ignore"):
+            margin = np.where(high > low, spans * (high - low), np.nan)
+            floor, ceiling = np.fmax(floor, low - margin), np.fmin(ceiling, high + margin)
     return floor, ceiling
 
 

@@ -11,11 +11,15 @@ import polars as pl
 from hullwatch.errors import InputError
 from hullwatch.numerics.threads import chunks, thread_map
 from hullwatch.tables.frames import Rows
+from hullwatch.tables.numbers import parse_numbers
 from hullwatch.tables.roles import SCORED, Role, number_role, text_role
 
 Names = Sequence[str | int] | str | None
 
 UNSEEN = -1  # the code of a level that the training rows did not hold
+
+_TRUTHS = {"true": "1", "false": "0"}
+_SPELLINGS = {"": None, "True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 
 
 @dataclass(frozen=True)
@@ -24,13 +28,15 @@ class Column:
     role: str
     levels: list[str] | None = None  # a category's, commonest first; None for numbers
     blanks: list[str] = field(default_factory=list)  # words that stand for a missing number
+    fraction: float | None = None  # a constant's value, if float32 would round it
 
     def read(self, values: pl.Series) -> np.ndarray:
         """Numbers, or the codes of levels. NaN is missing; infinity is no usable number."""
         if self.levels is None:
             return _numbers(values, self.blanks)
         if values.dtype.is_numeric():  # a file that holds only "7" and "1.10" reads as numbers
-            known = pl.Series(self.levels, dtype=pl.String).cast(values.dtype, strict=False)
+            known = pl.Series(self.levels, dtype=pl.String).replace(_TRUTHS)
+            known = known.cast(values.dtype, strict=False)
             values = values.fill_nan(None) if values.dtype.is_float() else values
         else:
             known, values = pl.Series(self.levels, dtype=pl.String), as_text(values)
@@ -66,7 +72,7 @@ class Schema:
                 columns.append(Column(name, Role.IGNORED))
             elif isinstance(rows.data, np.ndarray) and j not in categories | numbers | kept:
                 role = number_role(name, rows.data[:, j])
-                columns.append(Column(name, role))
+                columns.append(Column(name, role, fraction=_fraction(role, rows.data[:, j])))
             else:
                 told = Role.CATEGORY if j in categories else Role.NUMBER if j in numbers else None
                 columns.append(_infer_column(name, rows.column(j), told, must_score=j in kept))
@@ -105,7 +111,7 @@ class Schema:
         positions = self.positions(rows, reader)
         if isinstance(rows.data, np.ndarray) and (self.n_levels < 0).all():
             whole = len(positions) == rows.data.shape[1]
-            return rows.data if whole else rows.data.take(positions, axis=1)
+            return self._steadied(rows.data if whole else rows.data.take(positions, axis=1))
         cells = np.empty((len(rows), len(positions)))
         columns = [rows.column(j) for j in positions]
 
@@ -114,6 +120,17 @@ class Schema:
             cells[part] = np.array(lines).T
 
         thread_map(read, chunks(len(rows), max(2048, 2**20 // len(positions))))
+        return self._steadied(cells)
+
+    def _steadied(self, cells: np.ndarray) -> np.ndarray:
+        """A constant 0.2 has not moved when it comes back as a float32, or the other way round."""
+        for j, column in enumerate(self.scored):
+            if (value := column.fraction) is not None:
+                single = np.clip(cells[:, j], -1e30, 1e30).astype(np.float32).astype(float)
+                same = (single == value) | (cells[:, j] == float(np.float32(value)))
+                if (same & (cells[:, j] != value)).any():
+                    cells = cells.copy()
+                    cells[same, j] = value
         return cells
 
     def by_role(self) -> dict[str, list[str]]:
@@ -127,7 +144,9 @@ class Schema:
 
 def locate(wanted: Names, names: list[str], source: str) -> list[int]:
     """Find columns by name, failing that in any letter case, failing that by 0-based position."""
-    wanted = [wanted] if isinstance(wanted, str | int) else [] if wanted is None else list(wanted)
+    if isinstance(wanted, str) or not isinstance(wanted, Iterable):
+        wanted = [] if wanted is None else [wanted]
+    wanted = list(wanted)
     places = {name: j for j, name in enumerate(names)}
     if absent := [name for name in wanted if name not in places]:
         others = {_fold(name): j for j, name in enumerate(names) if name not in wanted}
@@ -144,17 +163,19 @@ def locate(wanted: Names, names: list[str], source: str) -> list[int]:
 
 
 def as_text(values: pl.Series) -> pl.Series:
-    """Any column as stripped strings, with null for a blank cell."""
+    """Any column as stripped strings, with null for a blank cell and one spelling of booleans."""
     if values.dtype.is_float():  # so that 7.0 and 7 are one level
         return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if values.dtype.is_nested() or values.dtype in (pl.Object, pl.Binary, pl.Duration):
         cells = [None if cell is None else str(cell) for cell in values.to_list()]
         return pl.Series(values.name, cells, dtype=pl.String)
-    return values.cast(pl.String).str.strip_chars().replace("", None)
+    return values.cast(pl.String).str.strip_chars().replace(_SPELLINGS)
 
 
 def _infer_column(name: str, values: pl.Series, told: Role | None, must_score: bool) -> Column:
-    blanks = None if told == Role.CATEGORY else _blank_words(values, insist=told == Role.NUMBER)
+    blanks = (
+        None if told == Role.CATEGORY else _blank_words(name, values, insist=told == Role.NUMBER)
+    )
     if told is not None:
         role = told
     elif blanks is not None:
@@ -169,17 +190,27 @@ def _infer_column(name: str, values: pl.Series, told: Role | None, must_score: b
         role = Role.CATEGORY if blanks is None else Role.NUMBER
     if role == Role.CATEGORY or (role == Role.CONSTANT and blanks is None):
         return Column(name, role, levels=_tally(as_text(values))["word"].to_list())
-    return Column(name, role, blanks=blanks or [])
+    fraction = _fraction(role, _numbers(values.drop_nulls().head(1), blanks or []))
+    return Column(name, role, blanks=blanks or [], fraction=fraction)
 
 
-def _blank_words(values: pl.Series, insist: bool) -> list[str] | None:
+def _fraction(role: Role, values: np.ndarray) -> float | None:
+    first = float(values[0]) if role == Role.CONSTANT and len(values) else 0.0
+    return first if abs(first) < 1e15 and not first.is_integer() else None
+
+
+def _blank_words(name: str, values: pl.Series, insist: bool) -> list[str] | None:
     """For a column of numbers, the words that are too common in it to be slips; else None."""
     if values.dtype.is_numeric() or values.dtype == pl.Duration:
         return []
     if values.dtype != pl.String:
         return [] if insist else None
     text = as_text(values).drop_nulls()
-    words = text.filter(text.cast(pl.Float64, strict=False).is_null())
+    if not insist and parse_numbers(text.gather_every(len(text) // 500 + 1)).count() == 0:
+        return None
+    words = text.filter(parse_numbers(text).is_null())
+    if insist and len(words) == len(text) > 0:
+        raise InputError(f"{name!r} cannot be a number: it holds only words, such as {text[0]!r}")
     if not insist:
         numbers = len(text) - len(words)
         few_words = len(words) <= max(0.1 * len(text), 1) or (
@@ -198,7 +229,7 @@ def _numbers(values: pl.Series, blanks: list[str]) -> np.ndarray:
     if values.dtype.is_numeric() or values.dtype.is_temporal() or values.dtype == pl.Boolean:
         return values.cast(pl.Float64).to_numpy()
     text = as_text(values)
-    numbers = text.cast(pl.Float64, strict=False)
+    numbers = parse_numbers(text.replace(_TRUTHS))
     strays = numbers.is_null() & text.is_not_null() & ~text.is_in(blanks)
     return np.where(strays.to_numpy(), np.inf, numbers.to_numpy())
 

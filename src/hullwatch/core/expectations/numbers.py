@@ -21,7 +21,7 @@ class NumberView:
     knots: np.ndarray  # for a number: its value at each centre
     centres: np.ndarray  # for a category: by code, with NaN last for a row without one
     spreads: np.ndarray
-    tails: np.ndarray  # (4, 2) for the low and high side: base, scale, power, usual limit
+    tails: np.ndarray  # (6, 2) for the low and high side; see `_fit_tails`
     span: np.ndarray  # (2,) the least and greatest target seen
 
     @classmethod
@@ -42,7 +42,7 @@ class NumberView:
             groups = sheet.groups(group, sheet.edges(group))
             usable &= groups >= 0
             usable &= np.bincount(groups + 1, usable)[groups + 1] >= _SMALLEST_GROUP
-        if usable.sum() < (2 if group is None and not predictors else 20 + 5 * len(predictors)):
+        if usable.sum() < (2 if group is None and not predictors else 12 + 4 * len(predictors)):
             return None
         columns, groups = columns[:, usable], groups[usable]
         slopes = _robust_slopes(columns, groups) if predictors else np.empty(0)
@@ -82,14 +82,15 @@ class NumberView:
         centre, spread = self._expect(sheet)
         residuals = self._columns(sheet)[self.target] - centre
         sizes = np.abs(residuals)
-        base, scale, power = self.tails[:3].take((residuals > 0).view(np.int8), axis=1)
-        return base * (sizes >= _EXACT) + (sizes / (spread * scale) + 1e-9) ** power
+        base, anchor, depth, inner, outer = self.tails[:5].take((residuals > 0).view(np.int8), 1)
+        ratios = sizes / (spread * anchor) + 1e-9
+        return base * (sizes >= _EXACT) + depth * ratios ** np.where(ratios < 1, inner, outer)
 
     def usual_range(self, sheet: Sheet) -> np.ndarray:
         """(2, n) in standard units: the range that holds about 98% of such cells."""
         centre, spread = self._expect(sheet)
         limits = np.broadcast_to(
-            centre + spread * (self.tails[3] * [-1, 1])[:, None], (2, len(sheet))
+            centre + spread * (self.tails[-1] * [-1, 1])[:, None], (2, len(sheet))
         )
         return sheet.warp.undo(self.target, limits) if self.warped else limits
 
@@ -165,7 +166,11 @@ def _spreads(sizes: np.ndarray, groups: np.ndarray, n_groups: int) -> np.ndarray
 
 
 def _fit_tails(ordered: np.ndarray, contaminated: bool) -> np.ndarray:
-    """Weibull tails through two quantiles of each side: base + (size / scale) ** power."""
+    """Weibull tails through two quantiles of each side: base + depth (size / anchor) ** power.
+
+    Each side has its base, anchor, depth, the powers within and beyond the anchor, and the size
+    that only 1% of the cells exceed.
+    """
     tails = []
     for sizes in (-ordered[ordered < 0][::-1], ordered[ordered > 0]):
         n = len(ordered)
@@ -173,17 +178,19 @@ def _fit_tails(ordered: np.ndarray, contaminated: bool) -> np.ndarray:
         m = len(sizes)
         base = float(event_surprise((m + 0.5) / (n + 1)))
         if m == 0:
-            tails.append((base, 1.0, 1.0, 0.0))
+            tails.append((base, 1.0, 1.0, 1.0, 1.0, 0.0))
             continue
         beyond = np.array([0.4, min(max(0.08 if contaminated else 0.01, 4 / m), 0.2)])
         near, far = at_shares(sizes, list(1 - beyond))
         depths = -np.log(beyond)
         steepest = 1 + 0.7 * m / (m + 50)
         power = np.log(depths[1] / depths[0]) / max(np.log(far / near), 1e-9)
-        power = min(max(power, 0.4), steepest)
-        scale = far / depths[1] ** (1 / power)
-        limit = min(sizes[-1], scale * np.log(100 * m / n) ** (1 / power)) if m > n / 50 else 0.0
-        tails.append((base, scale, power, limit))
+        inner, outer = np.clip(power, 0.4, [5.0, steepest])
+        # Anomalies may fill the last 1%, and then the tail that the bulk implies is the guide.
+        limit = sizes[max(m - 1 - n // 100, 0)] if m > n / 50 else 0.0
+        if contaminated and limit > far:
+            limit = min(limit, far * max(np.log(100 * m / n) / depths[1], 1) ** (1 / outer))
+        tails.append((base, far, depths[1], inner, outer, limit))
     return np.array(tails).T.copy()
 
 

@@ -11,7 +11,7 @@ from hullwatch.core.expectations.sheet import Sheet
 
 View = NumberView | LevelView
 
-_FEWEST_ROWS = 50  # below this, relations between columns are mostly chance
+_FEWEST_ROWS = 20  # below this, relations between columns are mostly chance
 _MOST_PREDICTORS = 4
 _MOST_CURVES = 64  # numbers; in a wider table only straight relations are sought
 _MOST_SLOPES = 2500  # numbers; the search holds a few matrices of this size squared

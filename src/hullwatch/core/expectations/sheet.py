@@ -120,4 +120,4 @@ def event_surprise(share: np.ndarray | float) -> np.ndarray:
     By counting alone, no single row of n can be rarer than 1 / n, which is never significant.
     Yet one empty cell among thousands of full ones is a finding, so rare events count extra.
     """
-    return -np.log(share) + 1.6 * np.log(np.maximum(0.05 / share, 1))
+    return -np.log(share) + 3.0 * np.log(np.maximum(0.05 / share, 1))

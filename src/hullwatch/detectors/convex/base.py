@@ -1,19 +1,17 @@
 """What the detectors that describe rows as mixtures of a few extreme ones have in common."""
 
-import warnings
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from hullwatch.core import settings
 from hullwatch.core.detector import Detector
 from hullwatch.core.sample import Sample
 from hullwatch.detectors.convex.bulk import tame_rows
-from hullwatch.errors import InputError
+from hullwatch.errors import InputError, warn_stopped_short
 from hullwatch.numerics.archetypes import Mixing, elbow
 from hullwatch.numerics.archetypoids import nearest_rows
 from hullwatch.numerics.simplex import hull_residuals, hull_weights
@@ -85,7 +83,7 @@ class ArchetypeDetector(Detector):
         self.vertices_ = centre + mixing.archetypes(points)
         if start is None and not self.converged_:
             message = f"{type(self).__name__} stopped short of an optimum: raise max_iter"
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+            warn_stopped_short(message)
 
     def _count(self, X: np.ndarray, rng: np.random.Generator) -> int:
         if self.n_components == "auto":

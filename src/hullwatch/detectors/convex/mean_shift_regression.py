@@ -1,17 +1,15 @@
-import warnings
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import stdtrit
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from hullwatch.core import settings
 from hullwatch.core.detector import Detector
 from hullwatch.core.sample import Sample
 from hullwatch.detectors.convex.bulk import tame_rows
-from hullwatch.errors import InputError
+from hullwatch.errors import InputError, warn_stopped_short
 from hullwatch.numerics.huber import HuberProgram
 from hullwatch.tables.frames import as_rows
 from hullwatch.tables.roles import Role
@@ -64,11 +62,12 @@ class MeanShiftRegression(Detector):
     @property
     def coef_(self) -> np.ndarray:
         """In the input's units: for the other numbers, then for the levels of any categories."""
-        return np.delete(-self.normal_ / self._units[1], self._axis) * self._units[1][self._axis]
+        unit = self.embedding_.units[1]
+        return np.delete(-self.normal_ / unit, self._axis) * unit[self._axis]
 
     @property
     def intercept_(self) -> float:
-        centre, unit = self._units
+        centre, unit = self.embedding_.units
         return float((self.level_ + self.normal_ @ (centre / unit)) * unit[self._axis])
 
     @property
@@ -83,7 +82,7 @@ class MeanShiftRegression(Detector):
         cells[:, self.column_] = np.nan
         features = self._features(cells)
         features[:, self._axis] = 0
-        centre, unit = self._units
+        centre, unit = self.embedding_.units
         return centre[self._axis] + unit[self._axis] * (self.level_ - features @ self.normal_)
 
     @property
@@ -91,13 +90,8 @@ class MeanShiftRegression(Detector):
         """The target's place among the features, in which the numbers come first."""
         return int(np.count_nonzero(self.profile_.is_number[: self.column_]))
 
-    @property
-    def _units(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each feature's origin and unit."""
-        numbers = self.profile_.is_number
-        padding = 0, len(self.normal_) - numbers.sum()
-        centre, unit = self.profile_.centre[numbers], self.profile_.scale[numbers]
-        return np.pad(centre, padding), np.pad(unit, padding, constant_values=1)
+    def _suspect(self) -> int:
+        return self.column_
 
     def _find_target(self) -> int:
         """The target's place among the scored columns."""
@@ -140,7 +134,7 @@ class MeanShiftRegression(Detector):
         b, self.objective_, self.kkt_residual_, self.n_iter_, self.converged_ = fit
         if not self.converged_:
             message = f"MeanShiftRegression stopped at a KKT residual of {self.kkt_residual_:.2g}"
-            warnings.warn(f"{message}: raise max_iter", ConvergenceWarning, stacklevel=2)
+            warn_stopped_short(f"{message}: raise max_iter")
         self.normal_ = np.insert(-axes @ b[1:], self._axis, 1.0)
         self.level_ = float(b[0] + centre @ self.normal_)
 

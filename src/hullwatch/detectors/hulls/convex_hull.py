@@ -1,12 +1,10 @@
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from hullwatch.core import settings
 from hullwatch.detectors.hulls.base import HullDetector
-from hullwatch.errors import InputError
+from hullwatch.errors import InputError, warn_stopped_short
 from hullwatch.numerics.polytope import QHULL_UP_TO, Polytope, Solutions, Span
 
 _MOST_CELLS = 200_000  # rows times dimensions
@@ -57,10 +55,8 @@ class ConvexHull(HullDetector):
 
 def _checked(found: Solutions) -> np.ndarray:
     if short := np.count_nonzero(~(found.residuals <= _OPTIMAL)):
-        warnings.warn(
+        warn_stopped_short(
             f"ConvexHull stopped short of the optimum for {short} rows, "
-            "whose scores may be wrong; raise max_iter, or remove wild training rows",
-            ConvergenceWarning,
-            stacklevel=2,
+            "whose scores may be wrong; raise max_iter, or remove wild training rows"
         )
     return found.gauges

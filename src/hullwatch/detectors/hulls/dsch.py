@@ -5,9 +5,10 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from hullwatch.core import folds, settings
-from hullwatch.core.calibration import Calibration, benjamini_hochberg
+from hullwatch.core import settings
+from hullwatch.core.calibration import Calibration
 from hullwatch.core.sample import Sample
+from hullwatch.core.serial import serial_memory
 from hullwatch.detectors.hulls.ape import APE
 from hullwatch.detectors.hulls.shards import Shard, outer_rows, pooled_profile
 from hullwatch.detectors.hulls.vote import Vote
@@ -84,9 +85,7 @@ class DSCH(APE):
         self.shard_: Shard | None = None
         if numbers.all() and np.isfinite(sample.cells).all() and not self.direction:
             outer = outer_rows(self._features(cells)) if self.scale else self._rim.rows
-            self.shard_ = Shard.summarise(
-                cells, outer, folds.serial_memory(cells, numbers) > 0, rng
-            )
+            self.shard_ = Shard.summarise(cells, outer, serial_memory(cells, numbers) > 0, rng)
         return calibration
 
     def _mean_in(self, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
@@ -96,10 +95,7 @@ class DSCH(APE):
         if serial:  # leaving one row out proves little; the shards' smaller hulls err safely
             scores = np.concatenate([part.calibration_.scores for part in parts])
             return Calibration(np.sort(scores), max(part.calibration_.run_length for part in parts))
-        scores = self.training_scores_
-        if self.contaminated:
-            scores = scores[~benjamini_hochberg(self._bulk_p_values(scores), 0.05)]
-        return Calibration(np.sort(scores) * (1 + 1e-9))
+        return self._calibration_from(self.training_scores_)
 
 
 def _matching_shards(models: list[DSCH]) -> list[Shard]:

@@ -80,5 +80,6 @@ def pooled_profile(profiles: Sequence[Profile], scale: bool) -> Profile:
         spread,
         np.concatenate([lows[:2], highs[-2:]]),
         np.sum([profile.n_empty for profile in profiles], axis=0),
+        np.full((2, len(centre)), np.nan),  # it only serves to judge a fit's own rows
         profiles[0].level_counts,
     )

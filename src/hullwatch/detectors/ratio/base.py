@@ -1,7 +1,6 @@
 """What the ratio detectors share: a second sample, or a synthetic one in its place."""
 
 from abc import abstractmethod
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -9,8 +8,8 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from hullwatch.core import settings
+from hullwatch.core.calibration import Calibration
 from hullwatch.core.detector import Detector
-from hullwatch.core.folds import Fold
 from hullwatch.core.sample import Sample
 from hullwatch.detectors.ratio.comparison import hold_out
 from hullwatch.numerics.threads import thread_limit
@@ -72,7 +71,7 @@ class RatioDetector(Detector):
             split = hold_out(sample.cells, self.profile_.is_number, rng)
             self._fit_comparison(sample.fold(split.kept, split.held), rng)
             self.training_scores_ = self._score_cells(sample.cells)
-        self.calibration_ = split.calibrate(self.training_scores_[split.held])
+        self.calibration_ = Calibration.of(self.training_scores_[split.held], split.run_length)
         self.threshold_ = self.threshold(self.false_alarm_rate)
         scores = self.anomaly_score(table)
         return scores, self.calibration_.p_value(scores)
@@ -108,23 +107,15 @@ class RatioDetector(Detector):
         noise = rng.standard_normal((X.shape[1], size)).T * blur[:, None] * spread
         return (X[sources] + noise)[sources >= 0]
 
-    def _held_out_scores(
-        self, sample: Sample, splits: Iterable[Fold], rng: np.random.Generator
-    ) -> np.ndarray:
+    def _copy_for_fold(self, kept: np.ndarray, n: int) -> Self:
         """Refits repeat this fit's random draws, less those made from held rows.
 
         With fresh centres and a fresh background, their scores would calibrate another model.
         """
-        scores = []
-        for kept, held in splits:
-            places = np.full(len(sample.cells), -1)
-            places[kept] = np.arange(len(kept))
-            copy = self._copy_for_refit()
-            copy.schema_, copy.guard_unit_ = self.schema_, self.guard_unit_
-            copy._inherited = self.seed_, places
-            copy._fit_sample(sample.fold(kept, held), rng)
-            scores.append(copy._score_cells(sample.cells[held]))
-        return np.concatenate(scores)
+        copy, places = self._copy_for_refit(), np.full(n, -1)
+        places[kept] = np.arange(len(kept))
+        copy._inherited = self.seed_, places
+        return copy
 
 
 def thinned(X: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hullwatch.core import folds
-from hullwatch.core.calibration import Calibration
+from hullwatch.core.serial import serial_memory
 from hullwatch.errors import InputError
 
 _FEWEST_ROWS = 10
@@ -20,10 +19,6 @@ class Split(NamedTuple):
     held: np.ndarray
     run_length: float = 1.0
 
-    def calibrate(self, held_scores: np.ndarray) -> Calibration:
-        # Nudged, so that a row that ties with these stays normal however it is rounded.
-        return Calibration(np.sort(held_scores + 1e-9 * np.abs(held_scores)), self.run_length)
-
 
 def hold_out(
     cells: np.ndarray, is_number: np.ndarray, rng: np.random.Generator, most: int = 4000
@@ -33,7 +28,7 @@ def hold_out(
     if n < _FEWEST_ROWS:
         raise InputError(f"the reference has {n} rows; at least {_FEWEST_ROWS} are needed")
     n_held = min(n // 2, most)
-    if memory := folds.serial_memory(cells, is_number):
+    if memory := serial_memory(cells, is_number):
         gap = min(int(2 * memory), n // 10)
         return Split(np.arange(n - n_held - gap), np.arange(n - n_held, n), max(1.0, memory / 4))
     order = rng.permutation(n)

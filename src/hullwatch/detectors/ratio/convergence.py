@@ -1,10 +1,8 @@
 """Publishing a solver's certificate on the model that used it."""
 
-import warnings
-
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
+from hullwatch.errors import warn_stopped_short
 from hullwatch.numerics.optimum import Optimum
 
 
@@ -15,10 +13,8 @@ class Certified:
         x, self.objective_, self.duality_gap_, n_iter, self.converged_ = optimum
         self.n_iter_ = max(n_iter, 1)  # as scikit-learn counts a start that is already optimal
         if not self.converged_:
-            warnings.warn(
+            warn_stopped_short(
                 f"{type(self).__name__} stopped after {n_iter} iterations, up to "
-                f"{self.duality_gap_:.2g} above its optimum; raise max_iter",
-                ConvergenceWarning,
-                stacklevel=2,
+                f"{self.duality_gap_:.2g} above its optimum; raise max_iter"
             )
         return x

@@ -78,17 +78,10 @@ class LocalizedLogisticRatio(Certified, SampleScorer):
         program = NetworkLogistic(labels[:, None] * X, edges, strengths, sparsity)
         weights = self._accept(program.solve(tol, max_iter))[: len(bottom)]
         self.coef_ = weights[:shown]
-        self.importances_ = np.abs(self.coef_) @ self._axes_by_column()
+        by_column = np.eye(len(self.schema_.scored))[self.embedding_.owners]
+        self.importances_ = np.abs(self.coef_) @ by_column
         scores = -np.einsum("ij,ij->i", weights, X[: len(bottom)]) - np.log(len(bottom) / len(top))
         return np.exp(-scores), scores
-
-    def _axes_by_column(self) -> np.ndarray:
-        """(axes, scored columns): 1 where an axis of the embedding belongs to a column."""
-        is_number = self.profile_.is_number
-        owners = list(np.flatnonzero(is_number))
-        for j in np.flatnonzero(~is_number):
-            owners += [j] * self.embedding_._axes(int(j), np.zeros(0)).shape[1]
-        return np.eye(len(is_number))[owners]
 
 
 def _graph(X: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:

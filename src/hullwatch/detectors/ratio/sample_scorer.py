@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from hullwatch.core import settings
+from hullwatch.core.calibration import Calibration
 from hullwatch.core.expectations import Expectations, rows_needed
 from hullwatch.core.reasons import reasons
 from hullwatch.detectors.ratio.base import thinned
@@ -74,7 +75,7 @@ class SampleScorer(BaseEstimator, ABC):
             split = hold_out(normal, self.schema_.n_levels < 0, rng, self.most_rows // 4)
             pooled = np.vstack([others, normal[split.held]])
             held_scores = self._judge(normal[split.kept], pooled, len(others), rng)
-        return self.scores_, split.calibrate(held_scores).p_value(self.scores_)
+        return self.scores_, Calibration.of(held_scores, split.run_length).p_value(self.scores_)
 
     def explain(self, X: Any) -> list[str]:
         """For each row, a sentence on what is most unusual in it, given the normal rows."""

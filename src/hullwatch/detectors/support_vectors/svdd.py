@@ -1,10 +1,8 @@
 import math
-import warnings
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from hullwatch.core import settings
@@ -14,7 +12,7 @@ from hullwatch.detectors.support_vectors import precomputed
 from hullwatch.detectors.support_vectors.kernel_choice import kernel_space
 from hullwatch.detectors.support_vectors.left_out import MOST_FREE, left_out_excess
 from hullwatch.detectors.support_vectors.training_set import TrainingSet
-from hullwatch.errors import InputError
+from hullwatch.errors import InputError, warn_stopped_short
 from hullwatch.numerics.enclosing_ball import Ball, Solution, solve
 from hullwatch.tables.frames import Rows, as_rows
 
@@ -101,11 +99,9 @@ class SVDD(Detector):
         self.n_free_ = int(solution.free.sum())
         self._solved = solution, rows.places, rows.bounds(weights)
         if not self.converged_ and self._original is None:
-            warnings.warn(
+            warn_stopped_short(
                 f"{type(self).__name__} stopped after {self.n_iter_} steps with a duality gap of "
-                f"{self.duality_gap_:.2g}; raise max_iter or tol",
-                ConvergenceWarning,
-                stacklevel=2,
+                f"{self.duality_gap_:.2g}; raise max_iter or tol"
             )
 
     def _enclose(
