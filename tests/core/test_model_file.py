@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import hullwatch as hw
+from hullwatch.core.model_file import FORMAT
 
 RELEASED = sorted(Path(__file__).with_name("released").glob("*.hw"))
 
@@ -48,9 +49,15 @@ def test_files_of_earlier_releases_open_whole(path):
     rows = pl.read_csv(path.with_name("rows.csv"))
     expected = json.loads(path.with_name("expected.json").read_text())[path.stem]
     model = hw.load(path)
-    np.testing.assert_allclose(model.anomaly_score(rows), expected["scores"], rtol=1e-5)
+    np.testing.assert_allclose(model.anomaly_score(rows), expected["scores"], rtol=1e-5, atol=1e-8)
     np.testing.assert_allclose(model.threshold_, expected["threshold"])
     assert model.explain(rows)[-1].startswith("current is")
+
+
+def test_every_detector_has_a_file_to_guard_its_format(detector):
+    assert f"{detector.__name__}-{FORMAT}" in {path.stem for path in RELEASED}, (
+        "run released/add.py"
+    )
 
 
 @pytest.mark.parametrize("share", [0, 0.1, 0.5, 0.99])

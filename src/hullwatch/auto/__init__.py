@@ -16,5 +16,7 @@ FAMILY = Family(
         "Core": f"{__name__}.geometry",
         "Neighbourhood": f"{__name__}.geometry",
         "Neighbours": f"{__name__}.geometry",
+        "Ranks": f"{__name__}.axes",
+        "Squash": f"{__name__}.axes",
     },
 )

@@ -15,9 +15,9 @@ from hullwatch.numerics.threads import chunks, map_rows, thread_map
 _SAMPLE_ROWS = 20_000
 
 # The members: mean surprise of the cells alone and in context, then those of `Neighbours` (clean)
-# or `Core` (contaminated). benchmarks/weights.py chooses the weights and cross-validates them.
+# or `Core` (contaminated). benchmarks/weights.py shows how little the weights matter.
 WEIGHTS = {
-    "clean": np.array([0.5, 1.0, 2.0, 1.0, 1.5, 1.0, 1.0, 1.0]),
+    "clean": np.ones(8),
     "contaminated": np.array([2.0, 1.5, 0.5, 1.0, 1.0, 1.5]),
 }
 

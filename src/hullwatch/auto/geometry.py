@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hullwatch.auto.axes import Ranks, Squash
 from hullwatch.numerics.gaussian import Gaussian, minimum_determinant
 from hullwatch.numerics.pairwise import PointIndex
 from hullwatch.numerics.reconstruction import reconstruction_error
@@ -13,28 +14,24 @@ _CORE_ROWS = 512
 
 @dataclass(frozen=True, eq=False)
 class Neighbourhood:
-    """Scores a row against its nearest reference rows, with each axis squashed by asinh.
+    """Scores a row against its nearest reference rows, on rescaled axes.
 
     The three scores are the error of rebuilding the row from its neighbours, the distance to the
     nearest, and the row's sparsity over its neighbours'.
     """
 
-    centre: np.ndarray
-    scale: np.ndarray
+    squash: Squash | Ranks
     index: PointIndex
     k: int
     sparsity: np.ndarray  # each reference row's mean distance to its three nearest
     floor: float  # added to distances, so that duplicates have a finite log
 
     @classmethod
-    def fit(cls, X: np.ndarray, centre: np.ndarray, scale: np.ndarray, k: int) -> "Neighbourhood":
-        index, k = PointIndex(np.arcsinh((X - centre) / scale)), min(k, len(X) - 1)
+    def fit(cls, X: np.ndarray, squash: Squash | Ranks, k: int) -> "Neighbourhood":
+        index, k = PointIndex(squash(X)), min(k, len(X) - 1)
         distances = index.nearest(None, min(k, 10))[0]
         floor = float(0.05 * distances.mean() + 1e-4)
-        return cls(centre, scale, index, k, distances[:, :3].mean(axis=1) + floor, floor)
-
-    def squash(self, X: np.ndarray) -> np.ndarray:
-        return np.arcsinh((X - self.centre) / self.scale)
+        return cls(squash, index, k, distances[:, :3].mean(axis=1) + floor, floor)
 
     def scores(self, squashed: np.ndarray | None) -> np.ndarray:
         """(n, 3). None stands for the reference rows, each of them left out."""
@@ -53,19 +50,19 @@ class Neighbours:
     """For clean training rows: neighbourhoods under two scalings, as neither suits every table."""
 
     by_range: Neighbourhood
-    by_bulk: Neighbourhood
+    by_rank: Neighbourhood
 
     @classmethod
     def fit(cls, X: np.ndarray) -> tuple["Neighbours", np.ndarray]:
         """The member, and its scores of `X` with each row left out."""
-        low, lower, middle, upper, high = np.quantile(X, [0.001, 0.25, 0.5, 0.75, 0.999], axis=0)
-        span = _first_positive(high - low, np.ptp(X, axis=0))
-        bulk = _first_positive(upper - lower, np.minimum(np.abs(X - middle), span).mean(axis=0))
-        parts = Neighbourhood.fit(X, middle, span, 15), Neighbourhood.fit(X, middle, bulk, 15)
+        low, middle, high = np.quantile(X, [0.001, 0.5, 0.999], axis=0)
+        span = np.where(high - low > 1e-6, high - low, np.ptp(X, axis=0))
+        by_range = Squash(middle, np.where(span > 1e-6, span, 1.0))
+        parts = [Neighbourhood.fit(X, squash, 15) for squash in (by_range, Ranks.fit(X))]
         return cls(*parts), np.hstack([part.scores(None) for part in parts])
 
     def scores(self, X: np.ndarray) -> np.ndarray:
-        return np.hstack([part.scores(part.squash(X)) for part in (self.by_range, self.by_bulk)])
+        return np.hstack([part.scores(part.squash(X)) for part in (self.by_range, self.by_rank)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +93,7 @@ class Core:
 
         centre = np.median(X[core], axis=0)
         scale = np.abs(X[core] - centre).mean(axis=0) + 0.1
-        neighbourhood = Neighbourhood.fit(X[core[:_CORE_ROWS]], centre, scale, 10)
+        neighbourhood = Neighbourhood.fit(X[core[:_CORE_ROWS]], Squash(centre, scale), 10)
         squashed = neighbourhood.squash(X)
         error = neighbourhood.scores(squashed)[:, 0]
         error[core[:_CORE_ROWS]] = neighbourhood.scores(None)[:, 0]
@@ -133,7 +130,3 @@ def centre_and_spread(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _log_distance(gaussian: Gaussian, X: np.ndarray) -> np.ndarray:
     return np.log(gaussian.squared_distance(X) + 0.1)
-
-
-def _first_positive(preferred: np.ndarray, fallback: np.ndarray) -> np.ndarray:
-    return np.where(preferred > 1e-6, preferred, np.where(fallback > 1e-6, fallback, 1.0))

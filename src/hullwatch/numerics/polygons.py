@@ -166,7 +166,7 @@ def raise_to_left_out(
     """Raise the gauge of each vertex in the `rims` that `enclose` found for `n` points to its
     gauge in the hull of the others."""
     start = 0
-    for k, stop in enumerate(np.flatnonzero(rims[:, 0] < 0)):
+    for k, stop in enumerate(np.flatnonzero(rims[:, 0] < 0).tolist()):
         points, x, y = rims[start:stop, 0], rims[start:stop, 1].copy(), rims[start:stop, 2].copy()
         order, start = np.arange(len(x)), stop + 1
         for i in _chain(x, y, order):
