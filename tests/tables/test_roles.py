@@ -109,6 +109,7 @@ def test_levels_match_however_a_file_typed_them():
         ([7, 8], [0, UNSEEN]),
         ([1.5, None], [2, np.nan]),
         ([" A1", ""], [1, np.nan]),
+        (["a1", "A2"], [1, UNSEEN]),
     ]:
         np.testing.assert_array_equal(schema.cells(as_rows({"k": values})).ravel(), codes)
     numbered = infer({"k": [1.0] * 20 + [2.0] * 10}, category="k")

@@ -40,11 +40,10 @@ class Column:
             values = values.fill_nan(None) if values.dtype.is_float() else values
         else:
             known, values = pl.Series(self.levels, dtype=pl.String), as_text(values)
-        codes = (known.is_not_null() & known.is_first_distinct()).arg_true()
-        coded = values.replace_strict(
-            known.gather(codes), codes, default=UNSEEN, return_dtype=pl.Float64
-        )
-        return np.where(values.is_null().to_numpy(), np.nan, coded.to_numpy())
+        codes = _look_up(values, known)
+        if values.dtype == pl.String and (unseen := np.flatnonzero(codes == UNSEEN)).size:
+            codes[unseen] = _look_up(_caseless(values.gather(unseen)), _caseless(known))
+        return codes
 
 
 @dataclass(frozen=True)
@@ -232,6 +231,18 @@ def _numbers(values: pl.Series, blanks: list[str]) -> np.ndarray:
     numbers = parse_numbers(text.replace(_TRUTHS))
     strays = numbers.is_null() & text.is_not_null() & ~text.is_in(blanks)
     return np.where(strays.to_numpy(), np.inf, numbers.to_numpy())
+
+
+def _look_up(values: pl.Series, known: pl.Series) -> np.ndarray:
+    codes = (known.is_not_null() & known.is_first_distinct()).arg_true()
+    coded = values.replace_strict(
+        known.gather(codes), codes, default=UNSEEN, return_dtype=pl.Float64
+    )
+    return np.where(values.is_null().to_numpy(), np.nan, coded.to_numpy())
+
+
+def _caseless(text: pl.Series) -> pl.Series:
+    return text.str.normalize("NFKC").str.to_lowercase()
 
 
 def _tally(text: pl.Series) -> pl.DataFrame:
