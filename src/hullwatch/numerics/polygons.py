@@ -166,9 +166,9 @@ def raise_to_left_out(
     """Raise the gauge of each vertex in the `rims` that `enclose` found for `n` points to its
     gauge in the hull of the others."""
     start = 0
-    for k, stop in enumerate(np.flatnonzero(rims[:, 0] < 0).tolist()):
+    for k, stop in enumerate(np.flatnonzero(rims[:, 0] < 0)):
         points, x, y = rims[start:stop, 0], rims[start:stop, 1].copy(), rims[start:stop, 2].copy()
-        order, start = np.arange(len(x)), stop + 1
+        order, start = np.arange(len(x)), int(stop) + 1
         for i in _chain(x, y, order):
             mean = (n * means[2 * k] - x[i]) / (n - 1), (n * means[2 * k + 1] - y[i]) / (n - 1)
             edges = _hull_edges(x, y, _chain(x, y, order[order != i]), kind, mean)
