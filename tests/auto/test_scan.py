@@ -178,3 +178,27 @@ def test_findings_as_a_frame(pumps):
 
 def test_a_false_alarm_rate_flags_that_share(rng):
     assert 40 <= hw.scan(rng.normal(size=(1000, 3)), false_alarm_rate=0.05).n_anomalies <= 60
+
+
+def test_a_parameter_that_sets_the_threshold_is_obeyed_and_named(rng):
+    normal, new = rng.normal(size=(300, 3)), 1.5 * rng.normal(size=(100, 3))
+    model = hw.APE(expansion=0.8).fit(normal)
+    for found in (hw.score(model, new), hw.scan(new, "ape", reference=normal, expansion=0.8)):
+        assert np.array_equal(found.anomalies, model.anomaly_score(new) > 0.8)
+        assert found.rule == "an expansion of 0.8"
+
+
+@pytest.mark.parametrize("sentinel", [99, -9999])
+def test_sentinels_in_a_predictor_do_not_hide_shifted_targets(rng, sentinel):
+    X = rng.normal(size=(500, 3))
+    table = np.column_stack([X, X @ [1, 2, 3] + 0.1 * rng.normal(size=500)])
+    table[:2, 0] = sentinel
+    table[100:110, 3] += 2
+    assert sorted(hw.scan(table, target=3).top()["row"]) == [0, 1, *range(100, 110)]
+
+
+@pytest.mark.parametrize("detector", ["BoostedRatio", "LogisticRatio", "ULSIF"])
+def test_a_group_stands_out_against_a_reference(rng, detector):
+    normal, new = rng.normal(size=(600, 3)), rng.normal(size=(300, 3))
+    new[:15, 0] += 6
+    assert hw.scan(new, detector, reference=normal).anomalies[:15].sum() >= 12

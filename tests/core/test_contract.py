@@ -204,3 +204,20 @@ def test_one_dirty_training_cell_does_not_blind_a_small_model(two_sided, dirt):
     X = cloud(70)
     X[0, 0] = dirt
     assert two_sided().fit(X).is_anomaly([[0, 1e9, 0, 0]]).all()
+
+
+def test_twenty_standard_deviations_alarm(two_sided):
+    assert two_sided().fit(np.random.default_rng(0).normal(size=(300, 2))).is_anomaly([[20, 0]])[0]
+
+
+def test_a_scan_of_two_columns_finds_a_far_row_and_little_else(two_sided):
+    X = np.random.default_rng(0).normal(size=(1000, 2))
+    X[5, 0] = 1000
+    found = hw.scan(X, two_sided())
+    assert found.anomalies[5]
+    assert found.n_anomalies <= 4
+
+
+def test_a_whole_level_of_tied_rows_never_alarms(detector):
+    train, new = np.random.default_rng(5).integers(2, size=(2, 300, 2)) * 1.5
+    assert not detector().fit(train).is_anomaly(new).any()

@@ -18,7 +18,7 @@ _SAMPLE_ROWS = 20_000
 # or `Core` (contaminated). benchmarks/weights.py shows how little the weights matter.
 WEIGHTS = {
     "clean": np.ones(8),
-    "contaminated": np.array([2.0, 1.5, 0.5, 1.0, 1.0, 1.5]),
+    "contaminated": np.array([2.0, 2.0, 1.0, 1.5, 1.5, 1.5]),
 }
 
 

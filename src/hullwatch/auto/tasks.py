@@ -50,12 +50,13 @@ def scan(
         model = make_detector(detector, two_samples=True, **parameters)
         scores, p_values = model.compare(reference, _not_empty(rows))
         explain = partial(model.explain)
-    if false_alarm_rate is None:
-        fdr = fdr or _FDR
-        anomalies = benjamini_hochberg(p_values, fdr)
-    else:
+    rule = _rule(false_alarm_rate, fdr or _FDR)
+    if false_alarm_rate is not None:
         anomalies = p_values < false_alarm_rate
-    rule = _rule(false_alarm_rate, fdr)
+    elif fdr is None and (fixed := getattr(model, "fixed_rule", None)):
+        anomalies, rule = scores > fixed[0], fixed[1]
+    else:
+        anomalies = benjamini_hochberg(p_values, fdr or _FDR)
     return Findings(scores, p_values, anomalies, rule, model.schema_, rows, explain)
 
 
@@ -67,7 +68,9 @@ def score(
     scores = model.anomaly_score(rows)
     anomalies = model.flag(scores, false_alarm_rate=false_alarm_rate, fdr=fdr)
     p_values = model.calibration_.p_value(scores)
-    rule = _rule(false_alarm_rate or model.false_alarm_rate, fdr)
+    rule = _rule(false_alarm_rate or (None if fdr else model.false_alarm_rate), fdr)
+    if model.fixed_rule and not (false_alarm_rate or fdr):
+        rule = model.fixed_rule[1]
     return Findings(scores, p_values, anomalies, rule, model.schema_, rows, model.explain)
 
 
@@ -99,6 +102,6 @@ def _not_empty(rows: Rows) -> Rows:
 
 
 def _rule(false_alarm_rate: float | None, fdr: float | None) -> str:
-    if fdr is not None:
-        return f"a false discovery rate of {100 * fdr:g}%"
-    return f"a false-alarm rate of {100 * (false_alarm_rate or 0):g}%"
+    if false_alarm_rate is not None:
+        return f"a false-alarm rate of {100 * false_alarm_rate:g}%"
+    return f"a false discovery rate of {100 * (fdr or 0):g}%"

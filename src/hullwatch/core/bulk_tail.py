@@ -6,28 +6,43 @@ from hullwatch.core.calibration import SMALLEST_P, benjamini_hochberg
 
 _SUSPECT_SHARES = (0.08, 0.04, 0.02, 0.01)
 _FEWEST_IN_TAIL = 8
+_ENOUGH_OUTSIDE = 100  # rows, to fit a tail to them alone
 _SHAPES = np.geomspace(0.02, 2.0, 28)[:, None] - 0.0199
 _SHAPE_PRIOR = np.log(np.gradient(_SHAPES, axis=0)) - _SHAPES / 0.4
 _SCALES = np.geomspace(0.1, 5.0, 120)[None, :]
 
 
-def bulk_p_values(scores: np.ndarray) -> np.ndarray:
+def bulk_p_values(scores: np.ndarray, least_scale: float = 0.0) -> np.ndarray:
     """How likely an ordinary row of this table is to score as high as each row does.
 
     Ranks would always call some rows rare, and a tail fitted to all scores would stretch to
     cover the anomalies. So the top scores are distrusted: they are counted, but their values are
     not used. That suspect share shrinks in steps, and rows found along the way are set aside.
+    A method whose scores have a natural unit may give the `least_scale` of a believable tail.
     """
     order = np.argsort(scores)
     ordered, found = scores[order], 0
     most = np.clip(10 / len(scores), _SUSPECT_SHARES[0], 0.25)  # a larger group is no anomaly
     for share in sorted({most, *_SUSPECT_SHARES}, reverse=True):
-        p = _p_values(ordered, len(ordered) - found, share)
+        p = _p_values(ordered, len(ordered) - found, share, least_scale)
         if share / 4 <= (clear := _clear_outliers(p)) / len(ordered) <= most:
             found = clear
     p_values = np.empty(len(scores))
     p_values[order] = p
     return p_values
+
+
+def p_values_past_plateau(scores: np.ndarray, edge: float) -> np.ndarray:
+    """`bulk_p_values` for a method whose scores pile up at the `edge` of the normal region.
+
+    The pile would pass for the end of a short tail. So where enough rows are outside, a row must
+    also stand out among those.
+    """
+    p_values = bulk_p_values(scores)
+    if (outside := np.count_nonzero(scores > edge)) < _ENOUGH_OUTSIDE:
+        return p_values
+    among_outside = bulk_p_values(np.maximum(scores, edge))
+    return np.maximum(p_values, np.where(scores > edge, among_outside, outside / len(scores)))
 
 
 def _clear_outliers(p: np.ndarray) -> int:
@@ -41,7 +56,7 @@ def _clear_outliers(p: np.ndarray) -> int:
     return int(np.count_nonzero(after_gap | (p < 0.05 / len(p))))
 
 
-def _p_values(ordered: np.ndarray, n: int, suspect: float) -> np.ndarray:
+def _p_values(ordered: np.ndarray, n: int, suspect: float, least_scale: float) -> np.ndarray:
     """Ranks within the bulk, then a tail fitted to the first `n` of the rising scores."""
     bulk = ordered[:n]
     window = min(max(3 * suspect, 0.15, 60 / n), 0.7)
@@ -58,7 +73,8 @@ def _p_values(ordered: np.ndarray, n: int, suspect: float) -> np.ndarray:
         trusted = m - int(np.clip(suspect * n, min(2, m // 4), m / 2))
         # Counts score in clumps, and a fit inside one clump would find far too short a tail.
         wider = min(3 * window, 0.95)
-        least_scale = 0.5 * (start - bulk[int((1 - wider) * (n - 1))]) / np.log(wider / window)
+        slope = (start - bulk[int((1 - wider) * (n - 1))]) / np.log(wider / window)
+        least_scale = max(least_scale, slope / 2)
         p[first:] = m / n * _survival(excesses, trusted, m, least_scale)
     return np.maximum(p, SMALLEST_P)
 

@@ -172,6 +172,11 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         return np.where(self.is_anomaly(X), -1, 1)
 
     @property
+    def fixed_rule(self) -> tuple[float, str] | None:
+        """A threshold that the parameters set in place of a rate, and its description."""
+        return None
+
+    @property
     def offset_(self) -> float:
         return -self.threshold_
 
@@ -206,7 +211,11 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
             sample, left_out, rng = self._learn(as_rows(X), y, sample_weight, unlabeled)
             progress.stage("calibrating")
             self.calibration_ = self._calibrate(sample, left_out, rng)
-        self.threshold_ = self.threshold(self.false_alarm_rate)
+        return self._set_threshold()
+
+    def _set_threshold(self) -> Self:
+        rule = self.fixed_rule
+        self.threshold_ = rule[0] if rule else self.threshold(self.false_alarm_rate)
         return self
 
     def _learn(
@@ -271,6 +280,10 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
             scores = left_out
         else:
             cells, scores = self._held_out(sample, folds.random_folds(np.arange(n), rng), rng)
+        if scores is not left_out and len(np.unique(self.training_scores_)) < n / 2:
+            # Where rows tie, a refit's slightly lower scores would put a whole level above the bar.
+            ranks = scores.argsort().argsort()
+            scores = np.maximum(scores, np.sort(self._score(self._features(cells)))[ranks])
         guard, sound = self.profile_.guard_as_if_fresh(cells, self.saturates)
         scores = (scores + self.guard_unit_ * guard)[sound if sound.mean() > 0.5 else slice(None)]
         return self._calibration_from(scores, run_length)

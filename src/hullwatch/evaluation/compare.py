@@ -80,6 +80,8 @@ def evaluate(
     rows, values, label_name = take_label(given, label)
     labels = Labels.read(values, anomaly, normal)
     parameters = by_name(parameters, given, label_name)
+    if "target" in parameters and detectors is DEFAULT_DETECTORS:
+        detectors = ["MeanShiftRegression", *DEFAULT_DETECTORS]
     models = _make_all(detectors, parameters, false_alarm_rate)
     rng = settings.generator(random_state)
 

@@ -10,7 +10,7 @@ from hullwatch.numerics import columns
 
 # A value is wild this many spans beyond the bulk that is left when this share is cut off each end.
 _WILD = (0.02, 100.0), (0.1, 10_000.0)
-_NEAR = 3.0  # spans of the training range, within which the range guard is silent
+_NEAR = 1.0  # spans of the training range, within which the range guard is silent
 _RARE = 0.005  # the share of rows below which an empty cell or a level starts to count as odd
 _NEVER = 10.0  # the guard's verdict on what no training row did
 _BROKEN = 1000.0  # and on a cell that is infinite or no number
@@ -170,7 +170,7 @@ def count_codes(values: np.ndarray, size: int) -> np.ndarray:
 
 
 def _rarity(count: np.ndarray, n_rows: int, own: bool) -> np.ndarray:
-    few = max(_RARE * n_rows, min(3, n_rows / 60) * own)
+    few = max(_RARE * n_rows, min(5, n_rows / 60) * own)
     graded = np.log(np.maximum(few / np.maximum(count - own, 1), 1))
     # Among a few dozen rows, some row is usually the only one of its kind.
     return np.where(count <= own, min(_NEVER, (n_rows / 60) ** 2) if own else _NEVER, graded)

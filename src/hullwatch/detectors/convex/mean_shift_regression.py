@@ -10,11 +10,13 @@ from hullwatch.core.detector import Detector
 from hullwatch.core.sample import Sample
 from hullwatch.detectors.convex.bulk import tame_rows
 from hullwatch.errors import InputError, warn_stopped_short
+from hullwatch.numerics.columns import rows_outside
 from hullwatch.numerics.huber import HuberProgram
 from hullwatch.tables.frames import as_rows
 from hullwatch.tables.roles import Role
 from hullwatch.tables.schema import locate
 
+_FAR = 8.0  # spans of a column's middle seven eighths
 _ALPHAS = np.geomspace(1e-9, 10, 31)  # in units of the predictors' mean sum of squares
 
 
@@ -129,7 +131,11 @@ class MeanShiftRegression(Detector):
         centred = X[rows]
         centred -= (centre := centred.mean(axis=0))
         ridge, axes = self._ridge_program(centred)
-        program, start = self._shifted_program(ridge)
+        # Far rows start with a shift, and lose it only if the plane of the others suits them.
+        far = _has_far_predictor(centred, self._axis)
+        program, start = self._shifted_program(
+            replace(ridge, stiffness=1.0 - far) if far.any() else ridge
+        )
         fit = program.solve(start, *limits)
         b, self.objective_, self.kkt_residual_, self.n_iter_, self.converged_ = fit
         if not self.converged_:
@@ -205,6 +211,16 @@ class MeanShiftRegression(Detector):
 
     def _copy_for_refit(self) -> Self:
         return super()._copy_for_refit().set_params(alpha=self.alpha_)
+
+
+def _has_far_predictor(X: np.ndarray, target: int) -> np.ndarray:
+    """Two such rows, say with 999 for no reading, would pin the plane and vouch for each other."""
+    sample = np.sort(X[:: len(X) // 256 + 1], axis=0)
+    low, high = sample[[len(sample) // 16, -1 - len(sample) // 16]]
+    margin = np.where(high > low, _FAR * (high - low), np.inf)
+    margin[target] = np.inf
+    far = rows_outside(X, low - margin, high + margin)
+    return far & (far.sum() <= len(X) // 10)
 
 
 def _cross_validated_alpha(components: np.ndarray, spectrum: np.ndarray, y: np.ndarray) -> float:

@@ -40,7 +40,7 @@ class GaussianMixture(Detector):
     tol: float = 1e-3
     reg_covar: float = 1e-6
 
-    _start = None  # the mixture that a refit starts from
+    _original = None  # for a refit: the mixture to start from, and its axes' origins and units
 
     @property
     def weights_(self) -> np.ndarray:
@@ -100,13 +100,24 @@ class GaussianMixture(Detector):
         self.ridge_ = settings.positive("reg_covar", self.reg_covar, or_zero=True)
         if n < 2 * d:  # too few rows to estimate even one covariance
             self.ridge_ += float(np.nanmean(np.square(X - np.nanmedian(X))))
-        start = self._start
-        if start is None or start.means.shape[1] != d:
+        start = self._warm_start()
+        if start is None:
             start = self._search(X[rng.choice(n, min(n, _SEARCH_ROWS), replace=False)], rng)
         self.mixture_, history = start.improve(X, self.ridge_, self.max_iter, self.tol)
         self.n_components_, self.n_iter_ = len(self.mixture_.weights), len(history)
         self.log_likelihoods_ = np.array(history)
         self.converged_ = len(history) > 1 and abs(history[-1] - history[-2]) < self.tol
+
+    def _warm_start(self) -> Mixture | None:
+        """The original mixture on this fit's axes. Narrow components would miss their rows else."""
+        if self._original is None:
+            return None
+        (mixture, (old_centre, old_unit)), (centre, unit) = self._original, self.embedding_.units
+        if len(unit) != len(old_unit):
+            return None
+        stretch = old_unit / unit
+        means = mixture.means * stretch + (old_centre - centre) / unit
+        return Mixture(mixture.weights, means, mixture.covariances * np.outer(stretch, stretch))
 
     def _search(self, X: np.ndarray, rng: np.random.Generator) -> Mixture:
         """Where EM on all rows should start, judged on a sample."""
@@ -138,5 +149,5 @@ class GaussianMixture(Detector):
 
     def _copy_for_refit(self) -> Self:
         copy = super()._copy_for_refit().set_params(max_iter=min(self.max_iter, 5))
-        copy._start = self.mixture_
+        copy._original = self.mixture_, self.embedding_.units
         return copy

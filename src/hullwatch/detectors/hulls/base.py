@@ -1,16 +1,14 @@
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
 
 from hullwatch.core import settings
-from hullwatch.core.bulk_tail import bulk_p_values
+from hullwatch.core.bulk_tail import bulk_p_values, p_values_past_plateau
 from hullwatch.core.calibration import benjamini_hochberg
 from hullwatch.core.detector import Detector
 
 _ROUNDING = 1e-8  # a row on the boundary must count as inside however its gauge is rounded
-_ENOUGH_OUTSIDE = 100  # rows, to fit a tail to them alone
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -33,10 +31,12 @@ class HullDetector(Detector):
     def _left_out_gauges(self, X: np.ndarray) -> np.ndarray:
         """The gauge of each enclosed row in the hull of the others."""
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        if self.expansion is not None:
-            settings.positive("expansion", self.expansion)
-        return super().fit(X, y)._set_threshold()
+    @property
+    def fixed_rule(self) -> tuple[float, str] | None:
+        if self.expansion is None:
+            return None
+        factor = settings.positive("expansion", self.expansion)
+        return factor * (1 + _ROUNDING), f"an expansion of {factor:g}"
 
     def _fit(self, X: np.ndarray, rng: np.random.Generator) -> None:
         # One stray row stretches a hull without limit, and two of them vouch for each other.
@@ -51,24 +51,11 @@ class HullDetector(Detector):
         return scores
 
     def _bulk_p_values(self, scores: np.ndarray) -> np.ndarray:
-        """Bounded columns pile gauges up at 1, which would pass for the end of a short tail. So
-        where enough rows are outside the hull, a row must also stand out among those."""
-        scores = np.where(np.abs(scores - 1) <= _ROUNDING, 1.0, scores)
-        p_values = bulk_p_values(scores)
-        if (outside := np.count_nonzero(scores > 1)) < _ENOUGH_OUTSIDE:
-            return p_values
-        among_outside = bulk_p_values(np.maximum(scores, 1))
-        return np.maximum(p_values, np.where(scores > 1, among_outside, outside / len(scores)))
+        """Bounded columns pile gauges up at 1."""
+        return p_values_past_plateau(np.where(np.abs(scores - 1) <= _ROUNDING, 1.0, scores), 1.0)
 
     def _enclosed(self, rows: np.ndarray) -> np.ndarray:
         return rows[~self._strays] if self._strays.any() else rows
-
-    def _set_threshold(self) -> Self:
-        if self.expansion is None:
-            self.threshold_ = self.threshold(self.false_alarm_rate)
-        else:
-            self.threshold_ = self.expansion * (1 + _ROUNDING)
-        return self
 
 
 def _far_from_the_bulk(X: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from hullwatch.numerics.ratio_trees import RatioTrees
 
 _TREES = 30, 200  # the range of the automatic choice
 _DEEPEST = 12
+_FADE = 2.0
 
 
 @dataclass(eq=False, repr=False)
@@ -18,7 +19,8 @@ class BoostedRatio(RatioDetector):
     """Boosted trees under RuLSIF's least-squares loss. It needs no distance between rows.
 
     The loss is published; the trees are our own design. Each multiplies the ratio, which so stays
-    positive, and each level of a tree takes the best of a few random cuts.
+    positive, and each level of a tree takes the best of a few random cuts. Trees are flat beyond
+    their last cut, so outside the range of the normal rows the ratio is made to fade.
 
     Parameters
     ----------
@@ -49,6 +51,7 @@ class BoostedRatio(RatioDetector):
         else:
             self.n_estimators_ = settings.count("n_estimators", self.n_estimators)
         self.trees_ = self._grow(top, bottom, self.n_estimators_, rng)
+        self.box_ = np.array([top.min(axis=0), top.max(axis=0), top.std(axis=0) + 1e-9])
 
     def _fit_comparison(self, sample: Sample, rng: np.random.Generator) -> None:
         """A lone outlier is too little to move a leaf, so blurred rows join the table."""
@@ -79,10 +82,12 @@ class BoostedRatio(RatioDetector):
         return RatioTrees.grow(top, bottom, trees, int(self.max_depth), rate, prior, alpha, rng)
 
     def _ratio(self, X: np.ndarray) -> np.ndarray:
-        return np.exp(self.trees_.log_ratio(X))
+        return np.exp(-self._score(X))
 
     def _score(self, X: np.ndarray) -> np.ndarray:
-        return -self.trees_.log_ratio(X)
+        low, high, spread = self.box_
+        beyond = (np.maximum(low - X, X - high).clip(min=0) / spread).max(axis=1)
+        return _FADE * np.log1p(beyond) - self.trees_.log_ratio(X)
 
     def _copy_for_refit(self) -> Self:
         return super()._copy_for_refit().set_params(n_estimators=self.n_estimators_)

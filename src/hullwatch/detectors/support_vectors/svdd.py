@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from hullwatch.core import settings
+from hullwatch.core.bulk_tail import bulk_p_values, p_values_past_plateau
 from hullwatch.core.detector import Detector
 from hullwatch.core.sample import Sample, anomaly_labels
 from hullwatch.detectors.support_vectors import precomputed
@@ -17,6 +18,8 @@ from hullwatch.numerics.enclosing_ball import Ball, Solution, solve
 from hullwatch.tables.frames import Rows, as_rows
 
 _MOST_PAIRS = 1e12  # of a row and a support vector: some minutes of work
+
+_LEAST_TAIL = 0.15
 
 
 @dataclass(eq=False, repr=False)
@@ -147,10 +150,14 @@ class SVDD(Detector):
         return scores
 
     def _bulk_p_values(self, scores: np.ndarray) -> np.ndarray:
-        if self.saturates:  # a tail cannot be fitted under a ceiling: take the kernel sum's log
-            left = 1 - scores / self.ball_.ceiling
-            scores = -np.log(np.maximum(left, 1e-12)) + np.maximum(-left, 0)
-        return super()._bulk_p_values(scores)
+        if not self.saturates:
+            return p_values_past_plateau(scores, 0.0)
+        # No tail can be fitted under a ceiling, so turn the kernel sum back into a distance.
+        left = 1 - scores / self.ball_.ceiling
+        depth = -np.log(np.maximum(left, 1e-12)) + 1000 * np.maximum(-left, 0)
+        distances = np.sign(depth) * (np.sqrt(1 + np.abs(depth)) - 1)
+        # In few columns most rows lie on the surface, to within a few percent of the kernel sum.
+        return bulk_p_values(distances, least_scale=_LEAST_TAIL)
 
     def _copy_for_refit(self) -> Self:
         copy = super()._copy_for_refit()
