@@ -43,7 +43,7 @@ class Forest:
         cls, X: np.ndarray, trees: int, size: int, width: int, rng: np.random.Generator
     ) -> "Forest":
         """Grow a tree on each of `trees` samples, with cuts that mix `width` features."""
-        size = min(size, len(X))
+        X, size = np.ascontiguousarray(X), min(size, len(X))
         samples = [rng.choice(len(X), size, replace=False) for _ in range(trees)]
         depth = max(1, math.ceil(math.log2(size)))
         splits = 2**depth - 1
@@ -57,14 +57,16 @@ class Forest:
         depths, sizes = np.zeros((2, trees, splits + 1), np.int64)
         for t, rows in enumerate(samples):
             tree = parents[t], features[t], normals[t], cuts[t], depths[t], sizes[t]
-            _grow_tree(_as_float32(X[rows], origin), depth, rng, *tree)
+            _grow_tree(X, origin, rows, depth, rng, *tree)
         lengths = (depths + usual_path_length(sizes)) / usual_path_length(np.array(max(size, 2)))
         return cls(origin, parents, features, normals, cuts, lengths.astype(np.float32))
 
     def path_length(self, X: np.ndarray) -> np.ndarray:
         """Each row's mean path length; a usual row gets about 1."""
         arrays = self.parents, self.features, self.normals, self.cuts, self.lengths
-        return map_rows(lambda rows: _path_length(_as_float32(rows, self.origin), *arrays), X)
+        if X.shape[1:] != self.origin.shape:
+            raise ValueError("rows must have as many columns as the forest")
+        return map_rows(lambda rows: _path_length(rows, self.origin, *arrays), X)
 
 
 def usual_path_length(sizes: np.ndarray) -> np.ndarray:
@@ -73,15 +75,16 @@ def usual_path_length(sizes: np.ndarray) -> np.ndarray:
     return 2 * (digamma(sizes + 1) + np.euler_gamma - 1)
 
 
-def _as_float32(X: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    if X.shape[1:] != origin.shape:
-        raise ValueError("rows must have as many columns as the forest")
-    return np.clip(X - origin, -1e30, 1e30).astype(np.float32)
+@jit
+def _rounded(value: float, origin: float) -> np.float32:
+    return np.float32(min(max(value - origin, -1e30), 1e30))
 
 
 @jit
 def _grow_tree(
     X: np.ndarray,
+    origin: np.ndarray,
+    rows: np.ndarray,
     depth: int,
     rng: np.random.Generator,
     parents: np.ndarray,
@@ -91,8 +94,8 @@ def _grow_tree(
     depths: np.ndarray,
     sizes: np.ndarray,
 ) -> None:
-    n, d = X.shape
-    rows, untried = np.arange(n), np.arange(d)
+    n, d = len(rows), X.shape[1]
+    untried = np.arange(d)
     starts = np.zeros(len(sizes), np.int64)
     sizes[0], cell, split = n, 0, 0
     while cell <= split:
@@ -104,7 +107,8 @@ def _grow_tree(
             untried[tried], untried[other] = untried[other], untried[tried]
             j, low, high = untried[tried], np.inf, -np.inf
             for i in range(start, stop):
-                low, high = min(low, X[rows[i], j]), max(high, X[rows[i], j])
+                value = _rounded(X[rows[i], j], origin[j])
+                low, high = min(low, float(value)), max(high, float(value))
             if low < high:
                 features[split, chosen] = j
                 cut += normals[split, chosen] * (low + rng.random() * (high - low))
@@ -120,7 +124,8 @@ def _grow_tree(
         for i in range(start, stop):
             height = np.float32(0)
             for k in range(chosen):
-                height += normals[split, k] * X[rows[i], features[split, k]]
+                j = features[split, k]
+                height += normals[split, k] * _rounded(X[rows[i], j], origin[j])
             rows[i], rows[middle] = rows[middle], rows[i]
             middle += height <= cuts[split]
         split += 1
@@ -131,6 +136,7 @@ def _grow_tree(
 @jit
 def _path_length(
     X: np.ndarray,
+    origin: np.ndarray,
     parents: np.ndarray,
     features: np.ndarray,
     normals: np.ndarray,
@@ -140,33 +146,60 @@ def _path_length(
     n, d = X.shape
     trees, splits, width = features.shape
     totals = np.zeros(n)
-    heights = np.empty((d + 1, _BLOCK), np.float32)  # the features, then one oblique projection
-    cells = np.empty(_BLOCK, np.int32)
+    heights = np.empty((d + 4, _BLOCK), np.float32)  # the features, then oblique projections
+    cells, line = np.empty(_BLOCK, np.int32), np.empty(4, np.int64)
     for start in range(0, n, _BLOCK):
         size = min(_BLOCK, n - start)
-        for j in range(d):
-            for i in range(size):
-                heights[j, i] = X[start + i, j]
+        for first in range(0, size, 32):  # a strip at a time, so that the transposition is cached
+            for j in range(d):
+                for i in range(first, min(first + 32, size)):
+                    heights[j, i] = _rounded(X[start + i, j], origin[j])
         for t in range(trees):
             for i in range(size):
                 cells[i] = 0
-            for split in range(splits):
-                parent, cut, j = parents[t, split], cuts[t, split], features[t, split, 0]
-                if parent < 0:
+            # Four splits share one pass over the cells. Repeating the last one changes nothing.
+            for a in range(0, splits, 4):
+                if parents[t, a] < 0:
                     break
-                if width > 1:
-                    for i in range(size):
-                        heights[d, i] = 0
-                    for k in range(width):
-                        j, weight = features[t, split, k], normals[t, split, k]
-                        for i in range(size):
-                            heights[d, i] += weight * heights[j, i]
-                    j = d
-                child, height = np.int32(split + 1), heights[j]
+                b, c, e = min(a + 1, splits - 1), min(a + 2, splits - 1), min(a + 3, splits - 1)
+                for slot, split in enumerate((a, b, c, e)):
+                    line[slot] = features[t, split, 0] if width == 1 else d + slot
+                    if width > 1:
+                        _project(heights, d + slot, size, features[t, split], normals[t, split])
+                ha, hb, hc, he = (
+                    heights[line[0]],
+                    heights[line[1]],
+                    heights[line[2]],
+                    heights[line[3]],
+                )
+                pa, pb, pc, pe = parents[t, a], parents[t, b], parents[t, c], parents[t, e]
+                ca, cb, cc, ce = cuts[t, a], cuts[t, b], cuts[t, c], cuts[t, e]
                 for i in range(size):
-                    moves = (cells[i] == parent) & (height[i] > cut)
-                    cells[i] = max(cells[i], np.int32(child * moves))
+                    cell = _moved(cells[i], pa, ha[i] > ca, a)
+                    cell = _moved(cell, pb, hb[i] > cb, b)
+                    cell = _moved(cell, pc, hc[i] > cc, c)
+                    cells[i] = _moved(cell, pe, he[i] > ce, e)
             block = totals[start:]
             for i in range(size):
-                block[i] += lengths[t, np.uint32(cells[i])] / trees
+                block[i] += lengths[t, np.uint32(cells[i])]
+    for i in range(n):
+        totals[i] /= trees
     return totals
+
+
+@jit
+def _moved(cell: np.int32, parent: np.int32, beyond: bool, split: int) -> np.int32:
+    return np.int32(split + 1) if (cell == parent) & beyond else cell
+
+
+@jit
+def _project(
+    heights: np.ndarray, line: int, size: int, features: np.ndarray, normal: np.ndarray
+) -> None:
+    projection = heights[line]
+    for i in range(size):
+        projection[i] = 0
+    for k in range(len(features)):
+        feature, weight = heights[features[k]], normal[k]
+        for i in range(size):
+            projection[i] += weight * feature[i]
