@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -34,10 +35,7 @@ def sales(folder: Path) -> None:
     inspected = label != "unkn"
     auroc = roc_auc_score(label[inspected] == "fraud", found.scores[inspected])
     print(f"sales: {found.summary()} AUROC of fraud against ok {auroc:.3f}")
-    print(
-        "  flagged:",
-        dict(zip(*np.unique(label[found.anomalies].astype(str), return_counts=True), strict=True)),
-    )
+    print("  flagged:", dict(Counter(label[found.anomalies])))
     for row, reason in found.top(5).select("row", "reason").iter_rows():
         print(f"  {row} ({label[row]}): {reason}")
 
