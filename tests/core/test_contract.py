@@ -221,3 +221,17 @@ def test_a_scan_of_two_columns_finds_a_far_row_and_little_else(two_sided):
 def test_a_whole_level_of_tied_rows_never_alarms(detector):
     train, new = np.random.default_rng(5).integers(2, size=(2, 300, 2)) * 1.5
     assert not detector().fit(train).is_anomaly(new).any()
+
+
+def test_a_category_may_have_a_single_empty_cell(detector, pumps):
+    train = pumps(60)
+    train[3, "mode"] = None
+    assert np.isfinite(detector().fit(train).threshold_)
+
+
+def test_the_largest_float_does_not_blind_a_wide_model(two_sided):
+    X = cloud(30, d=20)
+    X[0, 0] = -np.finfo(float).max
+    new = np.zeros((1, 20))
+    new[0, 1] = 1e9
+    assert two_sided(false_alarm_rate=0.1).fit(X).is_anomaly(new).all()

@@ -194,7 +194,7 @@ def _range(low: float, high: float, value: float) -> str:
 def _rounded(value: float, step: float) -> str:
     digits = -int(np.floor(np.log10(step)))
     if abs(value) >= 1e15 or digits > 8:
-        return f"{value:.{int(np.clip(np.log10(abs(value) / step + 1) + 2, 2, 15))}g}"
+        return f"{value:.{int(np.clip(np.log10(max(abs(value), step)) + digits + 2, 2, 15))}g}"
     text = f"{round(value, digits) + 0.0:.{max(digits, 0)}f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
 

@@ -86,11 +86,8 @@ class Embedding:
     def _axes(self, j: int, values: np.ndarray) -> np.ndarray:
         counts = np.append(np.asarray(self.profile.level_counts[j]), [self.profile.n_empty[j], 0])
         codes = np.where(np.isnan(values), -2, as_codes(values))  # as `counts`: empty, then unseen
-        common = np.argsort(-counts, kind="stable")[
-            : min(_MOST_AXES, len(counts) - 2 + (counts[-2] > 0))
-        ]
-        axes = np.zeros((len(counts), len(common)))
-        axes[common, np.arange(len(common))] = 1
+        # Levels are listed commonest first, and a refit on fewer rows keeps the same axes.
+        axes = np.eye(len(counts), np.clip(len(counts) - 2, 1, _MOST_AXES))
         if self.crowded[j]:
             rarity = np.log(counts.max() / np.maximum(counts, 1))
             axes = np.column_stack([axes, rarity / max(rarity.max(), 1)])

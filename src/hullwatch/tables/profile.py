@@ -10,6 +10,7 @@ from hullwatch.numerics import columns
 
 # A value is wild this many spans beyond the bulk that is left when this share is cut off each end.
 _WILD = (0.02, 100.0), (0.1, 10_000.0)
+_ALWAYS_WILD = 1e250  # such as the largest float, which some software writes for no reading
 _NEAR = 1.0  # spans of the training range, within which the range guard is silent
 _RARE = 0.005  # the share of rows below which an empty cell or a level starts to count as odd
 _NEVER = 10.0  # the guard's verdict on what no training row did
@@ -191,7 +192,7 @@ def _sample_quantiles(cells: np.ndarray) -> Callable[[float], np.ndarray]:
 
 def _fences(quantile: Callable[[float], np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Bounds that shut out only wild values, such as 1e9 or a -99999 that means no reading."""
-    floor, ceiling = np.array(-np.finfo(float).max), np.array(np.finfo(float).max)
+    floor, ceiling = np.array(-_ALWAYS_WILD), np.array(_ALWAYS_WILD)
     for share, spans in _WILD:
         low, high = quantile(share)
         with np.errstate(over="ignore"):

@@ -99,7 +99,8 @@ class GaussianMixture(Detector):
         n, d = X.shape
         self.ridge_ = settings.positive("reg_covar", self.reg_covar, or_zero=True)
         if n < 2 * d:  # too few rows to estimate even one covariance
-            self.ridge_ += float(np.nanmean(np.square(X - np.nanmedian(X))))
+            spreads = np.nan_to_num(X - np.median(np.nan_to_num(X), axis=0)).var(axis=0)
+            self.ridge_ += 1.0 if self.scale else float(np.median(spreads))
         start = self._warm_start()
         if start is None:
             start = self._search(X[rng.choice(n, min(n, _SEARCH_ROWS), replace=False)], rng)
@@ -113,7 +114,7 @@ class GaussianMixture(Detector):
         if self._original is None:
             return None
         (mixture, (old_centre, old_unit)), (centre, unit) = self._original, self.embedding_.units
-        if len(unit) != len(old_unit):
+        if np.abs(np.log(old_unit) - np.log(unit)).max() > 5:  # a held row had set the unit
             return None
         stretch = old_unit / unit
         means = mixture.means * stretch + (old_centre - centre) / unit
