@@ -261,7 +261,7 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
     def _fit_sample(self, sample: Sample, rng: np.random.Generator) -> np.ndarray:
         self.profile_ = Profile.fit(sample.cells, self.schema_.n_levels, self.scale)
         self.embedding_ = Embedding.fit(sample.cells, self.profile_)
-        X = self._features(sample.cells)
+        X = self._features(self.profile_.reined_in(sample.cells))
         self._fit(X, rng, **sample.extras(self._features))
         return X
 

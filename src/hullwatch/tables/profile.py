@@ -11,6 +11,7 @@ from hullwatch.numerics import columns
 # A value is wild this many spans beyond the bulk that is left when this share is cut off each end.
 _WILD = (0.02, 100.0), (0.1, 10_000.0)
 _ALWAYS_WILD = 1e250  # such as the largest float, which some software writes for no reading
+_FARTHEST = 1e4  # spans of the training range, at which a fit sees a wilder value
 _NEAR = 1.0  # spans of the training range, within which the range guard is silent
 _RARE = 0.005  # the share of rows below which an empty cell or a level starts to count as odd
 _NEVER = 10.0  # the guard's verdict on what no training row did
@@ -81,6 +82,19 @@ class Profile:
     def standardise(self, cells: np.ndarray) -> np.ndarray:
         """Numbers in standard units, with NaN for an infinite one. Codes stay as they are."""
         return columns.standardise(self._checked(cells), self.centre, self.scale)
+
+    def reined_in(self, cells: np.ndarray) -> np.ndarray:
+        """Training cells with the wildest drawn in: still far out, but not so far that a sum
+        which holds one loses every other row to rounding."""
+        low, _, _, high = self.extremes
+        margin = np.where(self.is_number & (high > low), _FARTHEST * (high - low), np.inf)
+        floor, ceiling = low - margin, high + margin
+        rows = np.flatnonzero(columns.rows_outside(self._checked(cells), floor, ceiling))
+        drawn = np.where(np.isinf(cells[rows]), cells[rows], cells[rows].clip(floor, ceiling))
+        if not np.array_equal(drawn, cells[rows], equal_nan=True):
+            cells = cells.copy()
+            cells[rows] = drawn
+        return cells
 
     def guard(self, cells: np.ndarray, own: bool, ranges: bool) -> np.ndarray:
         """Each row's worst `novelty`, which is zero for nearly every row."""
