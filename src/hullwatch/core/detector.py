@@ -193,9 +193,7 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
     @cached_property
     def expectations_(self) -> Expectations:
         """The model behind the reasons. It is fitted when first needed, as many fits never do."""
-        sample = self._reason_sample
-        profile = Profile.fit(sample, self.schema_.n_levels, scale=True)
-        return Expectations.fit(sample, profile, np.arange(len(sample)), self.contaminated)
+        return Expectations.of_sample(self._reason_sample, self.schema_.n_levels, self.contaminated)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "training_scores_" in vars(self)
@@ -302,7 +300,7 @@ class Detector(OutlierMixin, BaseEstimator, ABC):
         cells, scores = [], []
         for kept, held in splits:
             copy = self._copy_for_fold(kept, len(sample.cells))
-            copy.schema_, copy.guard_unit_ = self.schema_, self.guard_unit_
+            copy.schema_ = self.schema_
             copy._fit_sample(sample.fold(kept, held), rng)
             cells.append(sample.cells[held])
             scores.append(copy._score(copy._features(cells[-1])))

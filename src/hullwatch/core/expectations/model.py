@@ -36,6 +36,14 @@ class Expectations:
             whole = Sheet(profile.standardise(cells).T, warp, n_levels)
         return cls(profile, warp, find_views(sample, whole, contaminated))
 
+    @classmethod
+    def of_sample(
+        cls, sample: np.ndarray, n_levels: np.ndarray, contaminated: bool
+    ) -> "Expectations":
+        """Learn from cells that are shuffled already, with column statistics of their own."""
+        profile = Profile.fit(sample, n_levels, scale=True)
+        return cls.fit(sample, profile, np.arange(len(sample)), contaminated)
+
     def sheet(self, cells: np.ndarray) -> Sheet:
         plain = np.ascontiguousarray(self.profile.standardise(cells).T)
         return Sheet(plain, self.warp, self.profile.n_levels)

@@ -83,10 +83,7 @@ class SampleScorer(BaseEstimator, ABC):
         rows, sample = as_rows(X), self._reason_sample
         with thread_limit(self.n_jobs):
             if self._expectations is None:
-                profile = Profile.fit(sample, self.schema_.n_levels, scale=True)
-                self._expectations = Expectations.fit(
-                    sample, profile, np.arange(len(sample)), False
-                )
+                self._expectations = Expectations.of_sample(sample, self.schema_.n_levels, False)
             return reasons(self._expectations, self.schema_, rows, self.schema_.cells(rows), False)
 
     def _read(self, first: Any, second: Any) -> tuple[np.ndarray, np.ndarray, np.random.Generator]:
